@@ -35,7 +35,9 @@ test(
     await page.getByLabel('Path 1').fill('/metadata/labels/backup');
     await page.getByLabel('Value 1').fill('daily');
     await card(page, 'Patch 1').getByLabel('Variants').fill('huge*');
-    await expect(card(page, 'What it makes')).toContainText('matches no variant (small, large)');
+    await expect(card(page, 'Patch 1').getByLabel('Variants')).toHaveAccessibleDescription(
+      /matches no variant \(small, large\)/,
+    );
     await card(page, 'Patch 1').getByLabel('Variants').fill('lar*');
     await expect(card(page, 'What it makes')).toContainText('backup=daily');
     await expectUsable(page);

@@ -90,23 +90,27 @@ test('a tenant creates a control plane, sees it turn Ready, and uses it with kub
   await expect(page.getByText('Data that an earlier control plane left')).toBeVisible();
 });
 
-test('a create whose reply is lost leads to what it made, and to no duplicate', { tag: '@long' }, async ({ page, demo }) => {
-  await signIn(page, demo, 'globex-owner', '/control-planes/new?namespace=globex&name=cut&expiresIn=soon');
-  // A mistake in a folded field unfolds it.
-  await expect(page.getByLabel('Expires in')).toHaveAttribute('aria-invalid', 'true');
-  await page.getByLabel('Expires in').clear();
-  await page.route(/\/namespaces\/globex\/control-planes\?/, async (route) => {
-    await route.fetch();
-    await route.abort();
-  });
-  await page.getByRole('button', { name: 'Create control plane' }).click();
-  await expect(page.getByText('globex/cut has been created')).toBeVisible();
-  await expect(page.getByRole('button', { name: 'Use cut-2' })).toBeHidden();
-  await page.reload();
-  await page.getByRole('link', { name: 'Open the control plane' }).click();
-  await expect(page).toHaveURL(/control-planes\/globex\/cut$/);
-  await demo.admin.delete(CONTROL_PLANES, { namespace: 'globex', name: 'cut' });
-});
+test(
+  'a create whose reply is lost leads to what it made, and to no duplicate',
+  { tag: '@long' },
+  async ({ page, demo }) => {
+    await signIn(page, demo, 'globex-owner', '/control-planes/new?namespace=globex&name=cut&expiresIn=soon');
+    // A mistake in a folded field unfolds it.
+    await expect(page.getByLabel('Expires in')).toHaveAttribute('aria-invalid', 'true');
+    await page.getByLabel('Expires in').clear();
+    await page.route(/\/namespaces\/globex\/control-planes\?/, async (route) => {
+      await route.fetch();
+      await route.abort();
+    });
+    await page.getByRole('button', { name: 'Create control plane' }).click();
+    await expect(page.getByText('globex/cut has been created')).toBeVisible();
+    await expect(page.getByRole('button', { name: 'Use cut-2' })).toBeHidden();
+    await page.reload();
+    await page.getByRole('link', { name: 'Open the control plane' }).click();
+    await expect(page).toHaveURL(/control-planes\/globex\/cut$/);
+    await demo.admin.delete(CONTROL_PLANES, { namespace: 'globex', name: 'cut' });
+  },
+);
 
 test('the fleet is searched, filtered, sorted and paged through its URL', async ({ page, demo }) => {
   const names = page.locator('tbody tr td:nth-child(2) a span[title]');

@@ -10,7 +10,7 @@ import { ClassField } from '../shared/class-select';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Checkbox, CheckboxSet, Input, Select, SelectField, TextField } from '../ui/field';
-import { binder } from '../ui/form';
+import { binder, fieldError } from '../ui/form';
 
 /** For the fields of one part of a blueprint. */
 interface FieldsProps<Form> {
@@ -172,8 +172,8 @@ function DefinitionFields({ form, overrides, has, path, error, onChange }: Defin
         placeholder="7"
         {...bind('snapshotKeep', 'snapshotSchedule.keep')}
       />
-      <TextField label="Labels" hint="One key=value to a line." rows={2} {...bind('labels')} />
-      <TextField label="Annotations" hint="One key: value to a line." rows={2} {...bind('annotations')} />
+      <TextField label="Labels" hint="Write one key=value on each line." rows={2} {...bind('labels')} />
+      <TextField label="Annotations" hint="Write one key: value on each line." rows={2} {...bind('annotations')} />
       <div className="col-span-full">
         <Checkbox {...bind('registration')}>
           {overrides ? 'Create a Registration, or override the default one' : 'Create a Registration'}
@@ -217,11 +217,11 @@ function PatchFields({ form, path: at, error, onChange }: FieldsProps<PatchForm>
     <>
       <div className="grid grid-cols-1 gap-4 sm:grid-cols-3">
         <TextField label="Name" {...bind('name')} />
-        <SelectField label="Kind" options={PATCH_KINDS} {...bind('kind')} />
+        <SelectField label="Kind" options={PATCH_KINDS} {...bind('kind', 'selector.kind')} />
         <TextField
           label="Variants"
           hint="Names, *, prefix* or *suffix. Empty also takes in the default."
-          {...bind('variants')}
+          {...bind('variants', 'selector.variants')}
         />
       </div>
       <datalist id={paths}>
@@ -232,8 +232,13 @@ function PatchFields({ form, path: at, error, onChange }: FieldsProps<PatchForm>
       {operations.map((operation, index) => {
         const edit = (changes: Partial<typeof operation>): void =>
           onChange({ operations: operations.with(index, { ...operation, ...changes }) });
+        const place = `${at}.jsonPatches.${index}`;
+        const fault = fieldError(error, `${place}.value`) ?? fieldError(error, place);
+        const faulty = fault && (fieldError(error, `${place}.value`) ? 'value' : 'path');
         const cell = (field: keyof typeof operation, label: string): object => ({
           'aria-label': `${label} ${index + 1}`,
+          'aria-invalid': field === faulty,
+          'aria-describedby': field === faulty ? `${paths}-fault` : undefined,
           value: operation[field],
           onChange: ({ target }: { target: { value: string } }) => edit({ [field]: target.value }),
         });
@@ -254,6 +259,11 @@ function PatchFields({ form, path: at, error, onChange }: FieldsProps<PatchForm>
             >
               <X />
             </Button>
+            {fault && (
+              <p id={`${paths}-fault`} className="col-span-full text-xs wrap-anywhere text-bad">
+                {fault}
+              </p>
+            )}
           </div>
         );
       })}

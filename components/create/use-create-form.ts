@@ -84,7 +84,8 @@ export function useCreateForm(): {
     save({ ...next, ...Object.fromEntries(emptied) });
   }
 
-  const isNamed = form.namespace.trim() !== '' && form.name.trim() !== '' && classes !== undefined && !blueprints.isPending;
+  const isNamed =
+    form.namespace.trim() !== '' && form.name.trim() !== '' && classes !== undefined && !blueprints.isPending;
   const request = isNamed ? check(() => requestFrom(form)) : undefined;
   return { form, change, request, offered, isSettled: !blueprints.isPlaceholderData };
 }

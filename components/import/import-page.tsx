@@ -73,11 +73,13 @@ export function ImportPage(): ReactNode {
   const reply = checking.data ?? applying.data;
   const isPending = checking.isPending || applying.isPending;
   const error = reading.error ?? checking.error ?? applying.error;
+  // A file that could not be read is not in the field, so its line numbers are not the field's.
+  const faultLine = !reading.error && isAppError(error) ? error.details.line : undefined;
 
   return (
     <Page
       title="Import and export"
-      description="kplane's objects, blueprints and Organisations as YAML or JSON, or a spreadsheet of teams as CSV. They pass the same guards as the forms."
+      description="Import kplane's objects, blueprints and Organisations as YAML or JSON, or a spreadsheet of teams as CSV. Each is checked as it would be in a form."
     >
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
         <div
@@ -107,11 +109,13 @@ export function ImportPage(): ReactNode {
               <Field
                 label="Manifests"
                 hint="Paste them, or drop a file here. Up to 10 MB, in documents or Lists of up to 1 MB each."
+                error={faultLine ? error?.message : undefined}
               >
                 {(control) => (
                   <NumberedTextarea
                     {...control}
                     rows={16}
+                    faultLine={faultLine ?? reply?.items.find((item) => item.error)?.error?.line}
                     value={text}
                     onChange={({ target }) => editing(setText)(target.value)}
                   />
@@ -131,12 +135,12 @@ export function ImportPage(): ReactNode {
                 </Button>
               </div>
             </fieldset>
-            {error && <Callout tone="bad">{error.message}</Callout>}
+            {error && !faultLine && <Callout tone="bad">{error.message}</Callout>}
           </Card>
           <Card title="Export">
             <p className="text-muted">
-              YAML without anything that the cluster wrote. It holds settings, and none of the data inside a control
-              plane.
+              An export is YAML without anything that the cluster wrote. It holds settings, and none of the data inside
+              a control plane.
             </p>
             <ExportButton key={namespace} of={{ namespace }} disabled={!namespace}>
               Export the tenant

@@ -26,7 +26,7 @@ export function Callout({ tone, title, action, children }: Props): ReactNode {
         <Icon aria-hidden className={clsx('mt-0.5 size-4 shrink-0', icon)} />
         <div className="grid min-w-0 gap-1 wrap-anywhere">
           {title && <p className="font-medium">{title}</p>}
-          {children && <div>{children}</div>}
+          {children && <div className="whitespace-pre-line">{children}</div>}
         </div>
       </div>
       {action}

@@ -91,7 +91,10 @@ export function Field({ label, hint, error, children }: FieldProps): ReactNode {
         {label}
       </label>
       {children({ id, 'aria-describedby': `${id}-note`, 'aria-invalid': Boolean(error) })}
-      <p id={`${id}-note`} className={clsx('text-xs wrap-anywhere empty:hidden', error ? 'text-bad' : 'text-muted')}>
+      <p
+        id={`${id}-note`}
+        className={clsx('text-xs wrap-anywhere whitespace-pre-line empty:hidden', error ? 'text-bad' : 'text-muted')}
+      >
         {error ?? hint}
       </p>
     </div>

@@ -135,7 +135,7 @@ function definitionFrom(form: DefinitionForm, at: string): object {
       every: form.snapshotEvery.trim(),
       keep: keep && Number(keep),
     },
-    labels: given(form.labels) && labelsFromText(form.labels),
+    labels: given(form.labels) && labelsFromText(form.labels, `${at}.labels`),
     annotations: given(form.annotations) && annotationsFromText(form.annotations, `${at}.annotations`),
     registration: form.registration ? registration : undefined,
   };
@@ -144,15 +144,15 @@ function definitionFrom(form: DefinitionForm, at: string): object {
 const HOLDS_STRUCTURE = /^\/(metadata\/[a-z]+|spec\/(classRef|services))$/;
 
 function patchFrom({ name, kind, variants, operations }: PatchForm, index: number): object {
-  const valueOf = (path: string, text: string): unknown =>
-    HOLDS_STRUCTURE.test(path) ? structured(text, `spec.patches.${index}.value`) : text;
+  const valueOf = (path: string, text: string, place: number): unknown =>
+    HOLDS_STRUCTURE.test(path) ? structured(text, `spec.patches.${index}.jsonPatches.${place}.value`) : text;
   return {
     name: name.trim(),
     selector: { kind, variants: some(variants.split(/[\s,]+/).filter(Boolean)) },
-    jsonPatches: operations.map(({ op, path, value }) => ({
+    jsonPatches: operations.map(({ op, path, value }, place) => ({
       op,
       path: path.trim(),
-      value: op === 'remove' ? undefined : valueOf(path.trim(), value),
+      value: op === 'remove' ? undefined : valueOf(path.trim(), value, place),
     })),
   };
 }

@@ -11,8 +11,10 @@ import {
   Lexer,
   LineCounter,
   Parser,
+  visit,
   type Document,
   type Scalar,
+  type YAMLError,
   type YAMLMap,
 } from 'yaml';
 import { AppError } from '../errors';
@@ -69,8 +71,7 @@ export function readYaml(text: string, options: Options): YamlFile {
     for (const document of composer.compose(tokensOf(text, lineCounter, options))) {
       if (options.asTyped && !isCollection(document.contents)) continue;
       const [error] = document.errors;
-      if (error)
-        throw lineError(lineAt(error.pos[0]), syntaxFault(error.message, text.split('\n')[lineAt(error.pos[0]) - 1]));
+      if (error) throw syntaxError(text, document, error, lineAt);
       check(document.contents);
       yield document;
     }
@@ -108,9 +109,34 @@ function* tokensOf(text: string, lineCounter: LineCounter, { maxBytes }: Options
   yield* parser.end();
 }
 
-function syntaxFault(message: string, line = ''): string {
-  if (line.includes('\u00A0')) return 'this has a no-break space, as text copied from a web page may. Type a plain one';
-  return `this is not valid YAML or JSON (${message.slice(0, 200)})`;
+/** The library notices that something was never closed only where it gives up, which may be the end of the file. */
+function syntaxError(text: string, document: Document, error: YAMLError, lineAt: (offset: number) => number): AppError {
+  const line = lineAt(Math.min(error.pos[0], text.trimEnd().length));
+  let unclosed: AppError | undefined;
+  visit(document, {
+    Value(_, node) {
+      const [start = 0, end = 0] = node.range ?? [];
+      if (lineAt(start) > line || lineAt(end) < line) return visit.SKIP;
+      const [first = '', last] = [
+        text[start],
+        text
+          .slice(start + 1, end)
+          .trimEnd()
+          .at(-1),
+      ];
+      const isQuoted = isScalar(node) && /["']/.test(first) && node.type !== 'PLAIN';
+      const isBracketed = isCollection(node) && node.flow === true && /[[{]/.test(first);
+      // A quotation that lacks its end runs on to the next one's beginning.
+      const isAtError = Math.abs(error.pos[0] - end) <= 1 || error.code === 'MULTILINE_IMPLICIT_KEY';
+      const runsOn = isQuoted && lineAt(start) < lineAt(end - 1) && isAtError;
+      if (runsOn || (isQuoted && last !== first) || (isBracketed && last !== (first === '[' ? ']' : '}')))
+        unclosed = lineError(lineAt(start), `the ${isQuoted ? 'quotation mark' : 'bracket'} ${first} is not closed`);
+      return isQuoted && unclosed ? visit.BREAK : undefined;
+    },
+  });
+  if (text.split('\n')[line - 1]?.includes('\u00A0'))
+    return lineError(line, 'this has a no-break space, as text copied from a web page may. Type a plain one');
+  return unclosed ?? lineError(line, `this is not valid YAML or JSON (${error.message.slice(0, 200)})`);
 }
 
 /** Measures documents as their aliases would expand them, without expanding any. It also finds repeated keys. */

@@ -68,4 +68,6 @@ export interface Manifest {
   lines: Map<string, number>;
   /** For a spreadsheet's Organisation, the fields that the file has no column for. */
   unstated?: OptionalField[];
+  /** What its author should know of how it was read. */
+  notes?: string[];
 }

@@ -108,7 +108,21 @@ b`,
   await expect(read(text)).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
 });
 
+it.each([
+  ['a: 1\nb:\n  c: "open\n  d: 2\ne: 3\n', 'Line 3: the quotation mark "'],
+  ['a: 1\nb: "open\nc: 2\nd: 3\n', 'Line 2: the quotation mark "'],
+  ["a: 1\n---\nb: 'open\nc: 2\n---\nd: 3\n", "Line 3: the quotation mark '"],
+  ['a:\n  b: "open\n  c: 2\n  d: "closed"\n', 'Line 2: the quotation mark "'],
+  ['a: "open\n  b: 2\n  c: "closed"\n', 'Line 1: the quotation mark "'],
+  ['a: 1\nb: {c: "open, d: 2}\ne: 3\n', 'Line 2: the quotation mark "'],
+  ['{\n  "a": "open,\n  "b": 2\n}\n', 'Line 2: the quotation mark "'],
+  ['a: 1\n"b: 2\nc: 3\n', 'Line 2: the quotation mark "'],
+  ['a: [1, 2\nb: 2\nc: 3\n', 'Line 1: the bracket ['],
+  ['a: "two\n  lines"\nb: c: d\n', 'Line 3: this is not valid'],
+  ['{\n  "a": 1\n  "b": 2\n}\n', /^Line [23]: this is not valid/],
+])('names the line on which the mistake in %j begins', (text, message) => expect(read(text)).rejects.toThrow(message));
+
 it('refuses a legacy encoding instead of changing its text', async () => {
-  await expect(read('kind: A\nnote: café', 'latin1')).rejects.toThrow('This is not UTF-8');
+  await expect(read('kind: A\nnote: café', 'latin1')).rejects.toThrow(/^Line 2: this is not UTF-8.*"CSV UTF-8"/);
   await expect(read(YAML, 'utf16le')).rejects.toThrow('UTF-16 without a byte order mark');
 });

@@ -46,7 +46,20 @@ test.each([
   ['team,adopt\na,maybe', /2.*yes or no/],
 ])('%j is refused', (text, message) => expect(() => readTeams(text)).toThrow(message));
 
-test('takes a quota in scientific format, and ignores remarks', () => {
+test('reports every mistake at once, in the order of the file', () => {
+  const text = 'team,quota,owners,budget\nb,ten,x@y.z u@v.w,1\nBad Name,1,,2\nb,-1,,\n';
+  const message =
+    /^Line 1: "budget".*\nLine 2: the quota.*\nLine 2: .*two people.*\nLine 3: .*\nLine 4: .*\nLine 4: .*$/;
+  expect(() => readTeams(text)).toThrow(message);
+  const many = Array.from({ length: 50 }, (_, index) => `t${index},x`).join('\n');
+  expect(() => readTeams(`team,quota\n${many}`)).toThrow(/Line 21: .*\nThese are the first 20 of 50 mistakes.$/);
+});
+
+test('takes a quota in scientific format, and says that remarks were not used', () => {
+  expect(readTeams('team,quota,Remarks\nshop,1,new\nweb,1,\n').map(({ notes }) => notes)).toEqual([
+    ['The column "Remarks" is for your own notes, so it was not used.'],
+    [],
+  ]);
   expect(specs('team,quota,Remarks\nshop,1.0E+01,new\n')).toEqual([['shop', { quota: 10 }]]);
 });
 

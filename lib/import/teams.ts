@@ -1,5 +1,5 @@
 import { findTable, type Row } from '../files/csv';
-import { lineError } from '../files/text';
+import { lineError, Mistakes } from '../files/text';
 import { groupBy } from '../group-by';
 import { labelFault } from '../kube/dns';
 import { typeMeta } from '../kube/resources';
@@ -31,7 +31,11 @@ const COLUMNS = {
 };
 
 type Column = keyof typeof COLUMNS;
-type Team = Partial<Record<Column, string>> & { line: number };
+type Team = Partial<Record<Column, string>> & {
+  line: number;
+  /** The headings of the columns for notes in which it has something. */
+  unused: string[];
+};
 
 const plain = (heading: string): string => heading.toLowerCase().replace(/[\s_-]+/g, '');
 const BY_HEADING = new Map(
@@ -47,81 +51,88 @@ export function readTeams(text: string): Manifest[] | undefined {
     headings.some((each) => columnOf(each) === 'organisation') && headings.filter(columnOf).length > 1;
   const [header, ...rows] = findTable(text, isHeader) ?? [];
   if (!header) return undefined;
-  const teams = rows.map((row) => teamOf(header, row));
-  const byOrganisation = groupBy(teams, (team) => nameIn(team, 'organisation'));
+  const mistakes = new Mistakes();
+  const teams = rows.map((row) => teamOf(header, row, mistakes));
   const unstated = OPTIONAL_FIELDS.filter((field) => !header.cells.some((heading) => columnOf(heading) === field));
-  return [...byOrganisation].map(([name, its]) => ({ ...manifestOf(name, its), unstated }));
+  const manifests = [...groupBy(teams, ({ organisation = '' }) => organisation)].map(([name, its]) => {
+    const unused = new Set(its.flatMap((team) => team.unused));
+    const notes = [...unused].map((heading) => `The column "${heading}" is for your own notes, so it was not used.`);
+    return { ...manifestOf(name, its, mistakes), unstated, notes };
+  });
+  mistakes.throwIfAny();
+  return manifests;
 }
 
-function teamOf(header: Row, { line, cells }: Row): Team {
-  const team: Team = { line };
+function teamOf(header: Row, { line, cells }: Row, mistakes: Mistakes): Team {
+  const team: Team = { line, unused: [] };
   for (const [index, cell] of cells.entries()) {
     const heading = header.cells[index] ?? '';
     const column = columnOf(heading);
-    if (!cell || column === 'notes') continue;
-    if (!heading)
-      throw lineError(line, `cell ${index + 1} is under no heading. Put quotes round a cell that holds a list`);
-    if (!column) {
-      const known = Object.values(COLUMNS).map(([first]) => first);
-      throw lineError(
-        header.line,
-        `"${heading.slice(0, 80)}" is not one of the columns ${known.join(', ')}. Rename it, or remove it`,
-      );
-    }
-    if (team[column]) throw lineError(header.line, `there are two columns for "${COLUMNS[column][0]}"`);
-    team[column] = cell;
+    if (!cell) continue;
+    if (column === 'notes') team.unused.push(heading.slice(0, 80));
+    else if (!heading)
+      mistakes.add(line, `cell ${index + 1} is under no heading. Put quotes round a cell that holds a list`);
+    else if (!column) mistakes.add(header.line, unknownColumn(heading));
+    else if (team[column]) mistakes.add(header.line, `there are two columns for "${COLUMNS[column][0]}"`);
+    else team[column] = cell;
   }
+  for (const column of ['organisation', 'project', 'parent'] as const) {
+    const name = team[column];
+    const fault = name && labelFault(name);
+    if (fault)
+      mistakes.add(line, `the ${column} "${name.slice(0, 80)}" ${fault}. A name for people goes under "display name"`);
+  }
+  if (!team.organisation) mistakes.add(line, 'the organisation is missing');
   return team;
 }
 
-function nameIn(team: Team, column: 'organisation' | 'project' | 'parent'): string {
-  const name = team[column];
-  if (!name) throw lineError(team.line, `the ${column} is missing`);
-  const fault = labelFault(name);
-  if (fault)
-    throw lineError(
-      team.line,
-      `the ${column} "${name.slice(0, 80)}" ${fault}. A name for people goes under "display name"`,
-    );
-  return name;
+/** It may be a misspelt quota or list of owners, so it cannot be passed over. */
+function unknownColumn(heading: string): string {
+  const known = Object.values(COLUMNS).map(([first]) => first);
+  return `"${heading.slice(0, 80)}" is not one of the columns ${known.join(', ')}. Rename it, to "notes" if it should not be used`;
 }
 
-function manifestOf(name: string, teams: Team[]): Manifest {
-  const [own, twin] = teams.filter(({ project }) => !project);
+function manifestOf(name: string, teams: Team[], mistakes: Mistakes): Manifest {
+  const [own, ...twins] = teams.filter(({ project }) => !project);
   const projects = teams.filter(({ project }) => project);
-  if (twin) throw lineError(twin.line, `${name} is already on line ${own?.line}. List all its members in one row`);
+  const line = (own ?? projects[0])?.line ?? 1;
+  for (const twin of twins) {
+    if (name) mistakes.add(twin.line, `${name} is already on line ${line}. List all its members in one row`);
+    fieldsOf(twin, mistakes);
+  }
   // Without it the organisation would have no limit and no owner, which nobody has asked for.
-  if (!own) throw lineError(projects[0]?.line ?? 1, `${name} needs a row of its own, with the project left empty`);
-  if (own.parent) throw lineError(own.line, 'only a project has a parent');
+  if (name && !own) mistakes.add(line, `${name} needs a row of its own, with the project left empty`);
+  if (own?.parent) mistakes.add(line, 'only a project has a parent');
   const spec: OrganisationSpec = {
-    ...fieldsOf(own),
+    ...(own && fieldsOf(own, mistakes)),
     ...(projects.length > 0 && {
       projects: projects.map((team) => ({
-        name: nameIn(team, 'project'),
-        ...(team.parent && team.parent !== name && { parent: nameIn(team, 'parent') }),
-        ...fieldsOf(team),
+        name: team.project ?? '',
+        ...(team.parent && team.parent !== name && { parent: team.parent }),
+        ...fieldsOf(team, mistakes),
       })),
     }),
   };
-  const lines = projects.map(({ line }, index) => [`spec.projects.${index}`, line] as const);
+  const lines = projects.map((team, index) => [`spec.projects.${index}`, team.line] as const);
   return {
     content: { ...typeMeta(ORGANISATIONS), metadata: { name }, spec },
-    lines: new Map([['', own.line], ...lines]),
+    lines: new Map([['', line], ...lines]),
   };
 }
 
-function fieldsOf(team: Team): Omit<OrganisationSpec, 'projects'> {
+function fieldsOf(team: Team, mistakes: Mistakes): Omit<OrganisationSpec, 'projects'> {
   const { line, adopt } = team;
   // A spreadsheet saves a cell in its scientific format as it shows it, such as 1.0E+01.
   const quota = /^\d(\.\d+)?E\+\d\d$/i.test(team.quota ?? '') ? String(Number(team.quota)) : team.quota;
   if (quota && !/^\d+([.,]0{1,2})?$/.test(quota))
-    throw lineError(line, `the quota "${quota.slice(0, 80)}" is not a whole number in plain digits`);
-  if (parseInt(quota ?? '') > MAX_QUOTA) throw lineError(line, `a quota can be ${count(MAX_QUOTA)} at most`);
-  if (adopt && !/^(yes|true|no|false)$/i.test(adopt)) throw lineError(line, '"adopt" must be yes or no');
-  const garbled = DETAIL_KEYS.find((key) => /\p{Cc}/u.test(team[key]?.trim() ?? ''));
-  if (garbled) throw lineError(line, `the ${DETAIL_NAMES[garbled]} holds a line break or another control character`);
+    mistakes.add(line, `the quota "${team.quota?.slice(0, 80)}" is not a whole number in plain digits`);
+  else if (parseInt(quota ?? '') > MAX_QUOTA) mistakes.add(line, `a quota can be ${count(MAX_QUOTA)} at most`);
+  if (adopt && !/^(yes|true|no|false)$/i.test(adopt)) mistakes.add(line, '"adopt" must be yes or no');
+  for (const key of DETAIL_KEYS)
+    if (/\p{Cc}/u.test(team[key]?.trim() ?? ''))
+      mistakes.add(line, `the ${DETAIL_NAMES[key]} holds a line break or another control character`);
   const members = MEMBER_ROLES.flatMap((role) =>
-    subjectsIn(team[role] ?? '', line).map((subject) => ({ ...subject, role })),
+    subjectsIn(team[role] ?? '', line, mistakes).map((subject) => ({ ...subject, role })),
   );
   return {
     ...detailsOf(team),
@@ -143,9 +154,11 @@ function split(text: string, separator: ',' | ';'): string[] {
   return text.match(new RegExp(String.raw`(?:"[^"]*"|\\.|[^${separator}])+`, 'g')) ?? [];
 }
 
-export function subjectsIn(cell: string, line: number): MemberSubject[] {
+function subjectsIn(cell: string, line: number, mistakes: Mistakes): MemberSubject[] {
   const items = cell.split('\n').flatMap((each) => split(each, ';'));
-  return items.flatMap((item) => namesIn(item, line)).map((name) => subjectOf(name, line));
+  return items
+    .flatMap((item) => mistakes.attempt(() => namesIn(item, line)) ?? [])
+    .flatMap((name) => mistakes.attempt(() => subjectOf(name, line)) ?? []);
 }
 
 /** A comma may part two members or belong to one name, and a wrong guess would give a stranger a role. */
@@ -181,7 +194,7 @@ function subjectOf(text: string, line: number): MemberSubject {
     );
   if (quoted === undefined) {
     if (/^"|"$/.test(name) && !isDn(name)) throw refuse('has a quotation mark out of place. Quote only the name');
-    if (/@\S+\s/.test(name) && !isDn(name)) throw refuse('looks like two people. Part them with ";"');
+    if (/@\S+\s/.test(name) && !isDn(name)) throw refuse('looks like two people. Separate them with ";"');
     if (/[<>]|^(users|groups|serviceaccounts):/i.test(name))
       throw refuse("is no user's name. Write ada@example.com, or group:NAME");
   }

@@ -10,7 +10,7 @@ export function labelsToText(labels: Labels = {}): string {
 }
 
 /** Also takes commas, and `key: value` as pasted from YAML: neither can occur in a label. */
-export function labelsFromText(text: string): Labels {
+export function labelsFromText(text: string, field = 'labels'): Labels {
   const labels = new Map<string, string>();
   for (const entry of text.split(/[\r\n,]/).filter((line) => line.trim())) {
     const [, key, value = ''] = /^\s*([^=:]*?)\s*[=:]\s*(.*?)\s*$/.exec(entry) ?? [];
@@ -18,7 +18,7 @@ export function labelsFromText(text: string): Labels {
       key === undefined
         ? `${JSON.stringify(entry.trim())} is not key=value.`
         : labels.has(key) && `"${key}" is given twice.`;
-    if (fault) throw new AppError('Invalid', fault, { field: 'labels' });
+    if (fault) throw new AppError('Invalid', fault, { field });
     labels.set(key ?? '', value.replace(/^(["'])(.*)\1$/, '$2'));
   }
   return Object.fromEntries(labels);

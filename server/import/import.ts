@@ -154,7 +154,7 @@ async function takeAll(opened: WriteContext, file: ReadFile, options: Options, c
     try {
       if (stopped) throw stopped;
       const { effects = [], ...outcome } = await run.take(prepared, earlier && planOf(earlier.effects).confirmation);
-      const notes = [...prepared.notes, ...outcome.notes];
+      const notes = [...(manifest.notes ?? []), ...prepared.notes, ...outcome.notes];
       pass.set(manifest, { result: { ...labelOf(manifest), namespace, ...outcome, notes }, effects });
     } catch (error) {
       // Each of the rest would wait out a timeout of its own.

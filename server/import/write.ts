@@ -1,7 +1,7 @@
 import { writeEvents } from '@/lib/activity/changes';
 import { goesWith } from '@/lib/control-planes/services';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { createEffects, type Judgement } from '@/lib/import/judge';
+import { importedEffects, type Judgement } from '@/lib/import/judge';
 import type { ImportedObject } from '@/lib/import/prepare';
 import type { KubeObject } from '@/lib/kube/object';
 import type { ReadonlyStore } from '@/lib/kube/store';
@@ -31,7 +31,7 @@ export function effectsOfImport(opened: WriteContext, subject: ImportedObject, j
     case 'ControlPlane': {
       const next = wanted as ControlPlane;
       if (subject.previous) return effectsOfEdit(opened, subject.previous, next);
-      return [...createEffects(next, problems, fleet), ...effectsOfResuming(opened, next)];
+      return [...importedEffects(next, problems, fleet), ...effectsOfResuming(opened, next)];
     }
     case 'ControlPlaneEndpoint':
     case 'ControlPlaneRegistration':

@@ -35,7 +35,7 @@ test.each([
   ['name,namespace\n"dev,a', 'Line 2: a quotation mark is never closed'],
   ['name,namespace,Name\ndev,a,b', 'Line 1: there are two columns named "name"'],
   ['dev: a\n007: [b]', 'Line 2: expected a name'],
-  ['dev: a\n007: "b', 'Line 2: this is not valid YAML or JSON'],
+  ['dev: a\n007: "b', 'Line 2: the quotation mark " is not closed'],
   ['dev,team-a', 'needs a header row'],
   ['name,namespace\n', 'assigns no namespace'],
   [' \n', 'is empty'],

@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, type Document, type YAMLMap } from 'yaml';
 import { AppError } from '../../errors';
 import { findTable } from '../../files/csv';
-import { decodeText, isArchive, lineError } from '../../files/text';
+import { decodeText, isArchive, lineError, Mistakes } from '../../files/text';
 import { readYaml, type YamlFile } from '../../files/yaml';
 import { labelFault } from '../../kube/dns';
 
@@ -36,16 +36,18 @@ export function readMapping(bytes: Uint8Array, known: ReadonlySet<string>): Reco
   }
 
   const lines = new Map<string, number>();
+  const mistakes = new Mistakes();
   for (const { line, name, namespace } of entries) {
-    if (!name) throw lineError(line, 'the name is missing');
-    if (!known.has(name)) throw lineError(line, `there is no cluster-scoped control plane named ${quote(name)}`);
+    if (!name) mistakes.add(line, 'the name is missing');
+    else if (!known.has(name)) mistakes.add(line, `there is no cluster-scoped control plane named ${quote(name)}`);
     if (!namespace) continue;
     const earlier = lines.get(name);
-    if (earlier) throw lineError(line, `${quote(name)} was already assigned on line ${earlier}`);
+    if (!earlier) lines.set(name, line);
+    else if (known.has(name)) mistakes.add(line, `${quote(name)} was already assigned on line ${earlier}`);
     const fault = labelFault(namespace);
-    if (fault) throw lineError(line, `the namespace ${quote(namespace)} ${fault}`);
-    lines.set(name, line);
+    if (fault) mistakes.add(line, `the namespace ${quote(namespace)} ${fault}`);
   }
+  mistakes.throwIfAny();
   if (lines.size === 0) throw new AppError('Invalid', 'The mapping file assigns no namespace.');
   return Object.fromEntries(
     entries.filter(({ namespace }) => namespace).map(({ name, namespace }) => [name, namespace]),

@@ -45,7 +45,7 @@ it.each([
   [{ 'a.yaml': `${yaml('a')}\n`, 'b.yaml': `${yaml('b')}\n---\nkind: Secret` }, /b\.yaml, line 6: this object needs/],
   [{ 'a.yaml': yaml('a'), 'b.yaml': yaml('a') }, /b\.yaml, line 1: .* given twice/],
   [{ 'a.yaml': yaml('a'), 'b.yaml': '\n' }, /b\.yaml is empty/],
-  [{ 'a.yaml': Buffer.from([0x61, 0xe9]) }, /a\.yaml: This is not UTF-8/],
+  [{ 'a.yaml': Buffer.from([0x61, 0xe9]) }, /a\.yaml: Line 1: this is not UTF-8/],
   [{ 'a.yaml': '#'.repeat(MAX_ADDON_BYTES), 'b.yaml': yaml('b') }, /over the limit of 8 MB/],
   [{ 'Chart.yaml': 'name: tools', 'templates/a.yaml': yaml('a') }, /is a Helm chart/],
   [{ 'notes.txt': '' }, /has no \.yaml, \.yml or \.json file/],
