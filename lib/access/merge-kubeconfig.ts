@@ -37,7 +37,10 @@ function entryOf(file: Document, list: string, name: string): YAMLMap | undefine
   return isSeq(entries) ? entries.items.filter(isMap).find((each) => each.get('name') === name) : undefined;
 }
 
-/** Adds or replaces one context and makes it the current one. Everything else stays, comments too. */
+/**
+ * Adds or replaces one context and makes it the current one. Everything else stays, comments too. The client library's
+ * export would drop comments and every field that it does not know, such as `tokenFile`.
+ */
 export function mergeKubeconfig(text: string, { name, cluster, user, namespace }: KubeconfigEntry): string {
   const file = parseDocument(text, VERBATIM);
   const fault = (cause: string): AppError => new AppError('Invalid', `It is not a kubeconfig: ${cause}`);

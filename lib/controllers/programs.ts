@@ -27,7 +27,8 @@ const NOBODY = 65532;
 /**
  * The controllers that talk to nothing but the API server and need no key, each with the first release that knows its name.
  * It is a list of what may run, so that a later Kubernetes adds nothing to it. The volume controllers are left out, because
- * their plugins connect to addresses and run programs that a PersistentVolume or a StorageClass names.
+ * their plugins connect to addresses and run programs that a PersistentVolume or a StorageClass names. The binder stays out
+ * even for static volumes, because the same controller deletes a released volume's host path.
  */
 const CONTROLLERS: [name: string, sinceMinor?: number][] = [
   ['clusterrole-aggregation'],

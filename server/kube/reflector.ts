@@ -23,7 +23,10 @@ const ABSENT_POLL_MS = 2_000;
 /** A watch that ends sooner than this counts as a failure, so that one that always does cannot spin. */
 const HEALTHY_WATCH_MS = 1_000;
 
-/** Keeps a store equal to the cluster, through restarts, expired watches and a CRD's removal or change of scope. */
+/**
+ * Keeps a store equal to the cluster, through restarts, expired watches and a CRD's removal or change of scope.
+ * The client library's informer is not used, because it does not list in pages.
+ */
 export class Reflector<T extends KubeObject = KubeObject> {
   state: WatchState = 'starting';
   scope: Scope | undefined;

@@ -99,6 +99,7 @@ export class Logins {
   private readonly records;
 
   constructor(private readonly client: KubeClient) {
+    // Logins are not watched, because a watch would put everyone's login on every replica.
     this.records = new Records(client, LOGIN_FORMAT);
   }
 
