@@ -28,6 +28,8 @@ import { VIEW_ACCOUNT } from '../shared-server/upstreams';
 const POLL_MS = 250;
 const ASK_AGAIN_MS = 5_000;
 const ISSUED_WITHIN_MS = 20_000;
+/** Once the tokens are revoked nobody can get in, and the operator is known to run, so a busy one gets longer. */
+const REISSUED_WITHIN_MS = 60_000;
 /** An API server remembers for 10 s that a token was good. */
 const REFUSED_WITHIN_MS = 15_000;
 const SIGNING_REQUESTS = resource('certificates.k8s.io/v1', 'CertificateSigningRequest', 'certificatesigningrequests');
@@ -76,7 +78,7 @@ export async function rotate(
   const exposed = await services.exposures.read(path);
 
   // Only the operator can let anyone back in, so it first has to show that it is running and can issue a token.
-  const interim = await reissue(context, ref, old, (next) => tokenOf(next) !== tokenOf(old));
+  const interim = await reissue(context, ref, old, ISSUED_WITHIN_MS, (next) => tokenOf(next) !== tokenOf(old));
   if (signal?.aborted) throw new AppError('Cancelled', 'The rotation was cancelled. No token was revoked.');
   if (!interim) {
     const remedy = silenceRemedy(services.operator.state);
@@ -89,7 +91,7 @@ export async function rotate(
   try {
     const revokeThere = ({ client }: Visit): Promise<void> => revoke(client, account, exposed !== undefined);
     await old.explorer.visit(interim, revokeThere, undefined, signal);
-    current = await reissue(context, ref, old, (next) => accountOf(next).uid !== account.uid);
+    current = await reissue(context, ref, old, REISSUED_WITHIN_MS, (next) => accountOf(next).uid !== account.uid);
   } catch (error) {
     if (isAppError(error, 'Conflict')) throw error;
     record('began to rotate the credentials, which did not finish');
@@ -201,10 +203,11 @@ function reissue(
   context: Context,
   ref: Ref,
   old: Access,
+  withinMs: number,
   isNew: (next: Access) => boolean,
 ): Promise<Access | undefined> {
   let askedAt = 0;
-  return poll(context, ISSUED_WITHIN_MS, async () => {
+  return poll(context, withinMs, async () => {
     if (Date.now() - askedAt > ASK_AGAIN_MS) {
       askedAt = Date.now();
       await askOperator(context, ref, old);

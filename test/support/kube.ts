@@ -27,7 +27,8 @@ export function clientFor(kubeconfig: string, token?: string) {
     { server: cluster.server, caData: cluster['certificate-authority-data'] },
     { token: token ?? user.token },
   );
-  return new KubeClient(connection, 'user');
+  // A sandbox starts a control plane's API server at its first request, which is slow beside the other tests.
+  return new KubeClient(connection, 'user', { timeoutMs: 60_000 });
 }
 
 /** Runs the real kubectl with a kubeconfig's text. */
