@@ -1,8 +1,9 @@
 import { ensureBrowser } from './browser.js';
-import { ensureBuild, run } from './setup.js';
+import './many-servers.js';
+import { attempt, ensureBuild } from './setup.js';
 
 await ensureBuild();
 process.env.PLANEDECK_BROWSER = await ensureBrowser();
 
-run('vitest', ['run', '--project=crash']);
-run('playwright', ['test', '--grep=@slow']);
+const passed = [attempt('vitest', ['run', '--project=crash']), attempt('playwright', ['test', '--grep=@slow'])];
+process.exitCode = passed.includes(false) ? 1 : 0;

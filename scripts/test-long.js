@@ -1,8 +1,12 @@
 import { ensureBrowser } from './browser.js';
-import { ensureBuild, run } from './setup.js';
+import './many-servers.js';
+import { attempt, ensureBuild } from './setup.js';
 
 await ensureBuild();
 process.env.PLANEDECK_BROWSER = await ensureBrowser({ light: true });
 
-run('vitest', ['run', '--project=long']);
-run('playwright', ['test', '--grep=@long', '--timeout=360000']);
+const passed = [
+  attempt('vitest', ['run', '--project=long']),
+  attempt('playwright', ['test', '--grep=@long', '--timeout=360000']),
+];
+process.exitCode = passed.includes(false) ? 1 : 0;

@@ -1,3 +1,4 @@
+import './many-servers.js';
 import { ensureBuild, run } from './setup.js';
 
 await ensureBuild();

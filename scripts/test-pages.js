@@ -1,4 +1,5 @@
 import { ensureBrowser } from './browser.js';
+import './many-servers.js';
 import { ensureBuild, run } from './setup.js';
 
 await ensureBuild();

@@ -5,6 +5,7 @@ import { constants, setPriority, tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ensureBrowser } from './browser.js';
+import './many-servers.js';
 import { ensureDependencies, ROOT } from './setup.js';
 import { skipSummary } from './skips.js';
 
@@ -54,10 +55,6 @@ async function vitest(project) {
 
 await ensureDependencies();
 process.env.PLANEDECK_BROWSER = await ensureBrowser({ light: true });
-// The tests start dozens of API servers, which spend much of that time collecting garbage.
-process.env.GOGC ??= '300';
-// A dozen of them share the cores, and with several threads each they take a sixth more CPU for the same work.
-process.env.GOMAXPROCS ??= '1';
 
 const built = check('node scripts/build.js');
 const unit = vitest('unit');

@@ -44,12 +44,13 @@ export class Supervisor {
     if (this.closed) throw new Error('The sandbox is stopping.');
     const logFile = join(this.logDirectory, `${name}.log`);
     const output = openSync(logFile, 'w', 0o600);
-    // Detached, so that Ctrl-C does not reach etcd before the servers that need it. The environment is left out
-    // because etcd reads settings from it, and a proxy there would be used for loopback.
+    // The rest of the environment is left out, since etcd reads settings from it and a proxy would be used for loopback.
+    const { GOGC, GOMAXPROCS, ETCD_UNSAFE_NO_FSYNC } = process.env;
+    // Detached, so that Ctrl-C does not reach etcd before the servers that need it.
     const child = spawn(program, args, {
       detached: true,
       stdio: ['ignore', output, output],
-      env: { NODE_ENV: 'production', GOGC: process.env.GOGC, GOMAXPROCS: process.env.GOMAXPROCS },
+      env: { NODE_ENV: 'production', GOGC, GOMAXPROCS, ETCD_UNSAFE_NO_FSYNC },
     });
     closeSync(output);
     if (child.pid) this.reaper.stdin.write(`+${child.pid}\n`);
