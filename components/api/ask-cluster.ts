@@ -1,6 +1,7 @@
 import { urlOf } from '@/lib/contract/client';
 import type { LinkReply } from '@/lib/links/api';
-import { boundedText, messageIn, parseLinkedJson } from '@/lib/links/read';
+import { LINK_VERSION } from '@/lib/links/link';
+import { boundedText, messageIn, parseLinkedJson, readLinkReply } from '@/lib/links/read';
 import type { Absence, Answer } from '@/lib/links/standing';
 
 /* Plain GETs with no headers of our own, so that the browser sends no preflight. This Planedeck has no `origin`. */
@@ -12,8 +13,10 @@ const PROBE_TIMEOUT_MS = 5_000;
 const within = (ms: number, signal?: AbortSignal): AbortSignal =>
   AbortSignal.any([AbortSignal.timeout(ms), ...(signal ? [signal] : [])]);
 
+export type Link = LinkReply & { isNewer: boolean };
+
 /** Null if it gives no answer that this page may read. It needs no login, and an unlinked page may send none. */
-export async function askLink(origin = '', signal?: AbortSignal): Promise<(LinkReply & { isNewer: boolean }) | null> {
+export async function askLink(origin = '', signal?: AbortSignal): Promise<Link | null> {
   try {
     const options = {
       credentials: origin ? 'omit' : 'same-origin',
@@ -21,8 +24,7 @@ export async function askLink(origin = '', signal?: AbortSignal): Promise<(LinkR
       signal: within(PROBE_TIMEOUT_MS, signal),
     } as const;
     const text = await boundedText(await fetch(origin + urlOf('GET /link', {}), options), MAX_JSON_BYTES);
-    const { linkReplySchema, LINK_VERSION } = await import('@/lib/links/api');
-    const link = linkReplySchema.parse(parseLinkedJson(text));
+    const link = readLinkReply(text);
     return { ...link, isNewer: link.version > LINK_VERSION };
   } catch {
     return null;

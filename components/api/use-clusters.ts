@@ -1,16 +1,10 @@
-import {
-  useQueries,
-  useQueryClient,
-  type QueryClient,
-  type QueryFunctionContext,
-  type UseQueryOptions,
-} from '@tanstack/react-query';
+import { useQueries, useQueryClient, type QueryClient, type UseQueryOptions } from '@tanstack/react-query';
 import { useEffect, useMemo, useState } from 'react';
 import type { Home } from '@/lib/links/link';
 import type { Part } from '@/lib/links/merged';
 import { chosenBy, missingOf, type Answer, type Standing } from '@/lib/links/standing';
-import { askForList, askLink, type ListReply, type LoadSchema } from './ask-cluster';
-import { inLastColour } from './link-colours';
+import { askForList, type ListReply, type LoadSchema } from './ask-cluster';
+import { inLastColour, linkQuery } from './link-query';
 import { useSession } from './queries';
 
 const SLOW_AFTER_MS = 2_000;
@@ -93,15 +87,10 @@ export function useClusters<Reply extends ListReply, View extends { cluster?: st
   // The combined result keeps its identity for as long as its contents are the same.
   const current = useQueries({
     queries: homes.map(({ origin }, index) => ({
-      queryKey: ['link of a cluster', origin],
-      // A cluster that goes down keeps its colour and its warnings.
-      queryFn: async ({ signal, queryKey }: QueryFunctionContext) =>
-        (await askLink(origin, signal)) ?? client.getQueryData<Awaited<ReturnType<typeof askLink>>>(queryKey) ?? null,
-      // Colours and warnings can wait until the rows are there.
+      ...linkQuery(origin),
+      // This page does not ask until the rows are there, since its warnings can wait.
       enabled:
         isSettled && ['ready', 'stale', 'forbidden', 'bad-reply', 'signed-out'].includes(answers[index]?.state ?? ''),
-      staleTime: ({ state }: { state: { data: unknown } }) => (state.data ? 60_000 : 0),
-      meta: { follows: 'session' as const, origin },
     })),
     combine: (links) => ({
       view,

@@ -2,9 +2,6 @@ import { z } from 'zod';
 import { namedObject } from '../named-object';
 import { COLOURS } from './link';
 
-/** Goes up when the pages of an earlier release can no longer read the lists. */
-export const LINK_VERSION = 1;
-
 const colourSchema = z.enum(COLOURS);
 
 export const namedClusterSchema = namedObject('NamedCluster', {

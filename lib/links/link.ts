@@ -25,3 +25,6 @@ export function colourOf(name: string, names: string[]): Colour {
 export function switchUrl(origin: string, path: string): string {
   return withQuery(`${origin}/sign-in`, { switch: 1, next: path });
 }
+
+/** Goes up when the pages of an earlier release can no longer read the lists. */
+export const LINK_VERSION = 1;

@@ -1,4 +1,6 @@
 import { orUndefined } from '../errors';
+import type { LinkReply } from './api';
+import { COLOURS } from './link';
 
 /** Reads a linked Planedeck's reply, and throws as soon as it is longer than `maxBytes`. */
 export async function boundedText({ body }: Response, maxBytes: number): Promise<string> {
@@ -26,6 +28,20 @@ export function parseLinkedJson(text: string): unknown {
       throw new RangeError('The reply holds a value that no list has.');
     return value;
   });
+}
+
+/** Throws unless the text is a reply to `GET /link`. Every page asks for one, so this does without the schema and Zod. */
+export function readLinkReply(text: string): LinkReply {
+  const { version, isLinked, name, colour, isSameSite, client } = parseLinkedJson(text) as Record<string, unknown>;
+  if (typeof version !== 'number' || typeof isLinked !== 'boolean') throw new TypeError('The reply is not a link.');
+  return {
+    version,
+    isLinked,
+    name: typeof name === 'string' ? name : undefined,
+    colour: COLOURS.find((each) => each === colour),
+    isSameSite: typeof isSameSite === 'boolean' ? isSameSite : undefined,
+    client: typeof client === 'string' ? client : undefined,
+  };
 }
 
 const MAX_MESSAGE_LENGTH = 300;

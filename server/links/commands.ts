@@ -1,4 +1,5 @@
-import { LINK_VERSION, type LinkReply } from '@/lib/links/api';
+import type { LinkReply } from '@/lib/links/api';
+import { LINK_VERSION } from '@/lib/links/link';
 import { namedCluster } from '@/lib/links/named';
 import { isOwnOrigin } from '../http/origin';
 import { sha256 } from '../process/hash';
