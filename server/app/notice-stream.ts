@@ -35,6 +35,8 @@ async function feed(
   life: AbortController,
 ): Promise<void> {
   let { visibility } = opened;
+  let stamp = opened.actor.rightsStamp();
+  let isSettling = false;
   let budget = BUDGET_BYTES * (1 + Math.random() / 2);
 
   const send = (text: string): void => {
@@ -59,8 +61,12 @@ async function feed(
     } catch (error) {
       if (isAppError(error, 'Unauthenticated')) break;
     }
-    if (!isDeepStrictEqual(reviewed, visibility)) tell([{ topic: 'session' }]);
-    visibility = reviewed;
+    const restamped = opened.actor.rightsStamp();
+    const isRebound = !isDeepStrictEqual(restamped, stamp);
+    if (isRebound || isSettling || !isDeepStrictEqual(reviewed, visibility)) tell([{ topic: 'session' }]);
+    // The API server's authorizer may hear of a binding after Planedeck does, so the page is told once more.
+    isSettling = isRebound;
+    [visibility, stamp] = [reviewed, restamped];
   }
 
   life.abort();

@@ -112,6 +112,11 @@ export class Actor {
       throw new AppError('Forbidden', `A pipeline cannot ${change}, since that would outlast its run. Ask an owner.`);
   }
 
+  /** Tells that their rights may have changed, and not what they are. */
+  rightsStamp(): Set<string> {
+    return this.actors.rbac.stampOf(this.identity);
+  }
+
   isPlatformAdmin(): Promise<boolean> {
     return this.can(PLATFORM_ADMIN);
   }

@@ -34,6 +34,7 @@ export class RbacWatch {
     (store) => new Index(store, (binding) => keyOf(roleOf(binding))),
   );
   private readonly bySubject = new Index(this.bindings, subjectKeysOf);
+  private readonly clusterBySubject = new Index(this.clusterBindings, subjectKeysOf);
   private readonly changedAt = new Map<string, number>();
   private readonly reflectors;
 
@@ -76,14 +77,29 @@ export class RbacWatch {
 
   /** At least the rules that can bear on control planes or on Planedeck. */
   rulesBoundBy(binding: RoleBinding): PolicyRule[] | undefined {
-    const ref = roleOf(binding);
-    const role = (ref.namespace ? this.roles : this.clusterRoles).get(ref);
+    const role = this.roleBoundBy(binding);
     return role?.ownRules ?? role?.rules;
   }
 
   /** When RBAC last changed in a way that could bear on this namespace, on the clock of `performance.now()`. */
   lastChange(namespace = ''): number {
     return Math.max(this.changedAt.get('') ?? -Infinity, this.changedAt.get(namespace) ?? -Infinity);
+  }
+
+  /** Differs whenever a binding that names this user comes or goes, or its role changes. Nobody else's bindings count. */
+  stampOf(identity: Identity): Set<string> {
+    const bindings = identityKeysOf(identity).flatMap((key) => [
+      ...this.bySubject.get(key),
+      ...this.clusterBySubject.get(key),
+    ]);
+    return new Set(
+      bindings.map((binding) => `${binding.metadata.uid} ${this.roleBoundBy(binding)?.metadata.resourceVersion}`),
+    );
+  }
+
+  private roleBoundBy(binding: RoleBinding): CachedRole | undefined {
+    const ref = roleOf(binding);
+    return (ref.namespace ? this.roles : this.clusterRoles).get(ref);
   }
 
   namespacesBinding(identity: Identity): string[] {
