@@ -14,6 +14,7 @@ const deletedSchema = namedObject('DeletedEntry', {
   className: z.string().optional(),
   deletedAt: z.string(),
   deletedBy: z.string().optional(),
+  /** Planedeck deleted it, because of its expiry. */
   expired: z.boolean(),
   /** What has become of its data. It is `reused` once another control plane has had it, as when it was brought back. */
   data: z.enum(['deleting', 'retained', 'erased', 'reused']),

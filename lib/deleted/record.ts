@@ -24,6 +24,7 @@ const deletionSchema = z.object({
   deletedAt: z.iso.datetime(),
   /** Not known of a deletion that the webhook did not see. */
   deletedBy: z.string().optional(),
+  /** Its expiry had passed, whoever deleted it. */
   expired: z.boolean(),
   /** Left out where they are too large. */
   manifests: z

@@ -24,6 +24,7 @@ import { EXPIRY_ANNOTATION, expiryOf } from '@/lib/schemas/lifetime';
 import type { SnapshotJournal } from '@/lib/snapshots/journal';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { wordsOf } from '@/lib/text';
+import { SYSTEM } from '../cluster/actor';
 import type { Context, WriteContext } from '../cluster/cluster';
 import { Manager } from '../cluster/manager';
 import { NoticeHub } from '../cluster/notices';
@@ -61,7 +62,9 @@ export async function listDeleted(
         words.every((word) => `${keyOf(holder)} ${deletedBy ?? ''}`.toLowerCase().includes(word)),
     );
   const items = matching.slice(offset, offset + limit).map(async (outcome): Promise<DeletedEntry> => {
-    const { id, holder, clusterPath, className, deletedAt, deletedBy, expired } = outcome.record;
+    const { id, holder, clusterPath, className, deletedAt, deletedBy } = outcome.record;
+    // Something may hold a control plane past its expiry, until a person deletes it.
+    const expired = outcome.record.expired && deletedBy === SYSTEM;
     const place = { namespace: holder.namespace, name: holder.name };
     const denied =
       obstacleTo(outcome, opened.fleet) ??

@@ -1,8 +1,10 @@
-import { claimRef, type Claim } from '@/lib/claims/claim';
-import { AppError } from '@/lib/errors';
+import type { ActivityEvent } from '@/lib/activity/record';
+import { claimRef, holderKey, holderSchema, type Claim } from '@/lib/claims/claim';
+import { AppError, orUndefined } from '@/lib/errors';
 import { purgerOf, retainedClaim } from '@/lib/findings/retained';
 import type { Fleet } from '@/lib/fleet/fleet';
 import { UPDATE_ROLES } from '@/lib/install/roles';
+import { isSameRef } from '@/lib/kube/object';
 import { permission } from '@/lib/rbac/permissions';
 import { hasOperatorFinalizer, pathOf, readyCondition } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -25,6 +27,20 @@ const UNATTENDED = 'planedeck.dev/unattended';
 /** Deleted before the operator has put its finalizer on it, it would simply vanish and leave the data. */
 export function canErase(purger: ControlPlane): boolean {
   return hasOperatorFinalizer(purger) && readyCondition(purger)?.status === 'True';
+}
+
+/** Of a control plane that has gone: it was a purge's, and the operator has carried out its Destroy. */
+function hasErased(gone: ControlPlane): boolean {
+  const isPurger = isSameRef(gone.metadata, purgerOf(pathOf(gone)));
+  const wasHeld = gone.metadata.deletionTimestamp !== undefined || hasOperatorFinalizer(gone);
+  return isPurger && wasHeld && gone.spec.deletionPolicy === 'Destroy';
+}
+
+/** Where a purge is recorded: with the control plane that left the data, unless its namespace has gone or been made again. */
+export function placeOfPurge({ metadata }: ControlPlane, fleet: Fleet): Omit<ActivityEvent, 'action'> {
+  const holder = orUndefined(() => holderSchema.parse(JSON.parse(metadata.annotations?.[EARLIER_CLAIM] ?? '')));
+  const isThere = holder && holderKey(holder) === holderKey(fleet.claims.holderFor(holder));
+  return isThere ? { namespace: holder.namespace, controlPlane: holder.name } : {};
 }
 
 export function requireRetained(clusterPath: string, fleet: Fleet): Claim {
@@ -69,7 +85,7 @@ export class Purges {
   constructor(private readonly actor: Actor) {}
 
   /** The caller has reviewed the user. Once this resolves, the purge outlives any process. */
-  async begin(cluster: Cluster, clusterPath: string): Promise<void> {
+  async begin(cluster: Cluster, clusterPath: string): Promise<ControlPlane> {
     const { actor } = this;
     const rights = ['create', 'delete'].map((verb) => permission(verb, CONTROL_PLANES, { namespace: STATE_NAMESPACE }));
     for (const wanted of rights)
@@ -86,10 +102,11 @@ export class Purges {
     if (!purger.metadata.annotations?.[UNATTENDED])
       await actor.client.patch(CONTROL_PLANES, purger.metadata, { metadata: { annotations } });
     await seenIn(opened.fleet.controlPlanes, purger);
+    return purger;
   }
 }
 
-/** Has the leader finish the purges that no request is waiting for. */
+/** Has the leader finish the purges that no request is waiting for, and record the end of every purge. */
 export function finishPurges(manager: Manager, { cluster, actor }: Context): void {
   manager.lead((signal) => {
     const queue = new WorkQueue('finishing a purge', finish, { signal, concurrency: 4 });
@@ -98,6 +115,14 @@ export function finishPurges(manager: Manager, { cluster, actor }: Context): voi
       signal,
       ({ metadata }) => metadata.namespace === STATE_NAMESPACE && queue.add(metadata.name),
     );
+    // A purge can be called off until the operator lets its control plane go, so only then is it recorded as done.
+    manager.fleet.controlPlanes.subscribe((next, previous) => {
+      if (!next && previous && hasErased(previous))
+        actor.record({
+          ...placeOfPurge(previous, manager.fleet),
+          action: `purged the retained data at ${pathOf(previous)}`,
+        });
+    }, signal);
   });
 
   async function finish(name: string): Promise<void> {
@@ -107,6 +132,5 @@ export function finishPurges(manager: Manager, { cluster, actor }: Context): voi
     if (purger.spec.deletionPolicy !== 'Destroy' || !canErase(purger)) return;
     const opened = await cluster.open(actor, permission('delete', CONTROL_PLANES, purger.metadata), { write: true });
     await deleteGuarded(opened, purger.metadata, { policy: 'Destroy', clusterPath: pathOf(purger) });
-    actor.record({ action: `purged the retained data at ${pathOf(purger)}` });
   }
 }

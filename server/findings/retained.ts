@@ -16,6 +16,7 @@ import { silenceRemedy } from '@/lib/operator/outdated';
 import type { Effect, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { permission, PLATFORM_ADMIN } from '@/lib/rbac/permissions';
+import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { ControlPlane } from '@/lib/schemas/kplane';
 import { limitsOf } from '@/lib/schemas/lifetime';
@@ -29,7 +30,7 @@ import { toAppError } from '../kube/app-error';
 import { waitUntil } from '../process/timing';
 import { requireRightToErase } from '../snapshots/required';
 import { openAudit } from './auditor';
-import { canErase, EARLIER_CLAIM, purgerFor, requireRetained } from './purges';
+import { canErase, EARLIER_CLAIM, purgerFor, requireRetained, placeOfPurge } from './purges';
 
 export async function listRetained(context: Context, query: z.infer<typeof pageQuery>): Promise<RetainedPage> {
   const { audit, rights } = await openAudit(context);
@@ -89,11 +90,8 @@ export async function purgeRetained(
 
   const purger = await purgerFor(opened, clusterPath);
   if (!purger.metadata.deletionTimestamp) {
-    await destroy(opened, purger, clusterPath).catch((error: unknown) => {
-      actor.record({ action: `began to purge the retained data at ${clusterPath}, which did not finish` });
-      throw error;
-    });
-    actor.record({ action: `purged the retained data at ${clusterPath}` });
+    recordStart(opened, purger);
+    await destroy(opened, purger, clusterPath);
   }
   return reply;
 }
@@ -146,14 +144,13 @@ async function reviewPurge(opened: WriteContext, clusterPath: string): Promise<E
   return purgeEffects(claim, doomed);
 }
 
+async function beginPurge(opened: WriteContext, clusterPath: string): Promise<void> {
+  recordStart(opened, await opened.services.purges.begin(opened.cluster, clusterPath));
+}
+
 /** The leader records the end, since the purge can still be called off. */
-async function beginPurge({ cluster, actor, fleet, services }: WriteContext, clusterPath: string): Promise<void> {
-  const { namespace, name } = fleet.claims.of(clusterPath)?.holder ?? {};
-  await services.purges.begin(cluster, clusterPath);
-  actor.record({
-    ...(!(await actor.isPlatformAdmin()) && { namespace, controlPlane: name }),
-    action: `began to purge the retained data at ${clusterPath}`,
-  });
+function recordStart({ actor, fleet }: WriteContext, purger: ControlPlane): void {
+  actor.record({ ...placeOfPurge(purger, fleet), action: `began to purge the retained data at ${pathOf(purger)}` });
 }
 
 /** A tenant may purge what their own namespace left. The refusal is the same for another's path as for an unknown one. */
@@ -181,11 +178,16 @@ export async function cancelPurge(
   const opened = await cluster.openAsAdmin(actor, { write: true });
   if (!(await opened.read(CONTROL_PLANES, ref)))
     throw new AppError('NotFound', `No purge of "${clusterPath}" is under way.`);
-  const { metadata } = await actor.client.patch(CONTROL_PLANES, ref, { spec: { deletionPolicy: 'Retain' } });
-  actor.record({ action: `called off the purge of the retained data at ${clusterPath}` });
+  const purger = await actor.client.patch(CONTROL_PLANES, ref, { spec: { deletionPolicy: 'Retain' } });
+  const { metadata } = purger;
+  const mayBeErased = metadata.deletionTimestamp !== undefined;
+  actor.record({
+    ...placeOfPurge(purger, opened.fleet),
+    action: `called off the purge of the retained data at ${clusterPath}${mayBeErased ? ', some of which may already be erased' : ''}`,
+  });
   await opened.services.claims.giveBack(clusterPath, ref, metadata.annotations?.[EARLIER_CLAIM]);
   await deleteGuarded(opened, ref, { policy: 'Retain', clusterPath });
-  return { clusterPath, mayBeErased: metadata.deletionTimestamp !== undefined };
+  return { clusterPath, mayBeErased };
 }
 
 async function destroy(opened: WriteContext, purger: ControlPlane, path: string): Promise<void> {

@@ -213,6 +213,10 @@ test('retained data can be reattached, and purged for good', async () => {
   expect((await purge(admin, `?confirm=${plan.confirmation}`)).body).toMatchObject({ clusterPath });
   await expect.poll(() => sandbox.admin.get(CONFIG_MAPS, claimRef(clusterPath))).toBeUndefined();
   await expect.poll(retainedPaths).not.toContain(clusterPath);
+  const told = async () => (await admin.get('/activity?namespace=globex')).body.items.map(({ action }) => action);
+  await expect
+    .poll(async () => (await told()).filter((action) => action.includes('purge')))
+    .toEqual([`purged the retained data at ${clusterPath}`, `began to purge the retained data at ${clusterPath}`]);
   for (const reattach of [false, true]) {
     const reply = await admin.post(cp('globex'), { name: 'fresh', clusterPath, reattach });
     expect(refusal(reply)).toEqual([409, 'ClusterPathDestroyed', 'clusterPath']);
