@@ -142,6 +142,9 @@ describe('expiry', () => {
       ['vague', 'AnnotationUnreadable', 'It will not expire'],
     ])
       expect(await finding(name), name).toMatchObject({ code, message: expect.stringContaining(words) });
+
+    expect((await editor.delete(at('argo'))).status).toBeLessThan(300);
+    await expect.poll(() => deleted(editor, 'argo')).toMatchObject([{ expired: false, deletedBy: 'eddy' }]);
   });
 
   test('waits for a migration that concerns the namespace', async () => {
@@ -265,7 +268,7 @@ describe('protection', () => {
     for (const change of [`${PROTECTED_ANNOTATION}-`, `${PROTECTED_ANNOTATION}=false --overwrite`])
       expect(await as('eddy', `annotate controlplane prod ${change}`)).toMatchObject(refusedAs('Forbidden'));
     expect((await editor.post('/imports', plane('prod', { [PROTECTED_ANNOTATION]: 'false' }))).text).toContain(
-      'Only an owner',
+      'or for the role owner',
     );
     expect((await editor.get('/export?namespace=team')).text).toContain(`${PROTECTED_ANNOTATION}: "true"`);
     expect((await detail('prod')).protected).toBe(true);

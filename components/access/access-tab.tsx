@@ -26,7 +26,7 @@ export function AccessTab(): ReactNode {
     return (
       <Card flush>
         <EmptyState icon={Lock} title="You cannot connect to this control plane">
-          Ask an owner of {params.namespace} for the role reader or editor. {denied.view}
+          {denied.view}
         </EmptyState>
       </Card>
     );

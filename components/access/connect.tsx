@@ -3,7 +3,7 @@
 import clsx from 'clsx';
 import { Download } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { LEVELS, type Level } from '@/lib/access/levels';
+import { LEVEL_ALLOWS, LEVELS, type Level } from '@/lib/access/levels';
 import { CP } from '@/lib/contract/call';
 import type { ControlPlaneDetail } from '@/lib/control-planes/api';
 import { NO_NAMESPACE } from '@/lib/paths';
@@ -22,13 +22,10 @@ import { SelectField } from '../ui/field';
 import { Fold } from '../ui/section';
 import { useUrlState } from '../ui/use-url-state';
 
-const LEVEL_HINTS: Record<Level, string> = {
-  view: 'Reads everything but Secrets. It cannot write or exec.',
-  admin: 'Does anything inside this control plane.',
-};
-
 export function levelHint(level: Level, { frozen }: { frozen?: boolean }): string {
-  return frozen && level === 'admin' ? 'It is the same as view until the freeze is lifted.' : LEVEL_HINTS[level];
+  return frozen && level === 'admin'
+    ? 'It is the same as view until the freeze is lifted.'
+    : `It can ${LEVEL_ALLOWS[level]}.`;
 }
 
 export function useNotReady(): string | undefined {
@@ -115,12 +112,8 @@ export function ConnectCard(): ReactNode {
 }
 
 function CannotConnect(): ReactNode {
-  const { namespace, denied } = useControlPlane();
-  return (
-    <p className="wrap-anywhere text-muted">
-      To connect, ask an owner of {namespace} for the role reader or editor. {denied.view}
-    </p>
-  );
+  const { denied } = useControlPlane();
+  return <p className="wrap-anywhere text-muted">You may not connect to it. {denied.view}</p>;
 }
 
 function KubeconfigCommand({ level }: { level: Level }): ReactNode {

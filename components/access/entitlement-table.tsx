@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Entitlement } from '@/lib/access/api';
 import { keyOf } from '@/lib/kube/object';
 import { subjectKey } from '@/lib/rbac/subjects';
+import { RoleLegend } from '../shared/role-legend';
 import { PagedTable } from '../ui/paged-table';
 
 interface Props {
@@ -31,15 +32,18 @@ export function EntitlementTable({ rows, empty, byPlace }: Props): ReactNode {
     </span>
   );
   return (
-    <PagedTable
-      rows={rows}
-      empty={empty}
-      keyOf={({ subject, namespace, binding }) => [namespace, binding, subjectKey(subject)].join(' ')}
-      columns={[
-        { title: byPlace ? 'Where' : 'Who', className: 'wrap-anywhere', cell: byPlace ? where : who },
-        { title: 'Level', className: 'w-16', cell: ({ level }) => level },
-        { title: 'Why', className: 'wrap-anywhere', cell: why },
-      ]}
-    />
+    <>
+      <PagedTable
+        rows={rows}
+        empty={empty}
+        keyOf={({ subject, namespace, binding }) => [namespace, binding, subjectKey(subject)].join(' ')}
+        columns={[
+          { title: byPlace ? 'Where' : 'Who', className: 'wrap-anywhere', cell: byPlace ? where : who },
+          { title: 'Level', className: 'w-16', cell: ({ level }) => level },
+          { title: 'Why', className: 'wrap-anywhere', cell: why },
+        ]}
+      />
+      <RoleLegend roles={rows.map(({ role }) => role)} />
+    </>
   );
 }

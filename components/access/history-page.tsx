@@ -8,6 +8,7 @@ import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { send, useCall } from '../api/client';
 import { DownloadButton } from '../shared/export-button';
 import { Page } from '../shared/page';
+import { RoleLegend } from '../shared/role-legend';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -124,6 +125,7 @@ function Grants({ query, cursors, setCursors }: GrantsProps): ReactNode {
                 onNext={next ? () => setCursors([...cursors, next]) : undefined}
               />
             )}
+            <RoleLegend roles={items.map(({ role }) => role)} />
           </Card>
         </>
       )}

@@ -1,6 +1,8 @@
 'use client';
 
 import type { ReactNode } from 'react';
+import { LEVEL_ALLOWS } from '@/lib/access/levels';
+import { ROLE_ALLOWS } from '@/lib/rbac/roles';
 import { useSession } from '../api/queries';
 import { CliSetUp } from '../shared/cli-set-up';
 import { Page } from '../shared/page';
@@ -25,12 +27,8 @@ const WORDS = {
   Finding: 'Something wrong or risky that Planedeck has noticed, with what to do about it.',
 };
 
-const ROLES = {
-  viewer: "Sees the tenant's control planes, but not what is in them.",
-  reader: 'Also reads inside them, except Secrets.',
-  editor: 'Creates, changes and deletes them, and is an admin inside them.',
-  owner: 'Also manages members, projects, tokens and protection.',
-};
+const asTerms = (allows: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(allows).map(([name, text]) => [name, `Can ${text}.`]));
 
 export function HelpPage(): ReactNode {
   const session = useSession().data;
@@ -75,7 +73,15 @@ export function HelpPage(): ReactNode {
             </p>
           </Card>
           <Card title="Roles">
-            <Terms terms={ROLES} />
+            <p>A role in a tenant also holds in all its projects.</p>
+            <Terms terms={asTerms(ROLE_ALLOWS)} />
+          </Card>
+          <Card title="Levels">
+            <p>
+              A token or a kubeconfig has one of two levels. A reader gets view, and an editor or an owner can choose
+              either.
+            </p>
+            <Terms terms={asTerms(LEVEL_ALLOWS)} />
           </Card>
         </div>
         <Card title="Words">

@@ -1,5 +1,7 @@
-import type { ReactNode } from 'react';
+import { useId, type ReactNode } from 'react';
+import { ROLE_ALLOWS } from '@/lib/rbac/roles';
 import type { MemberSubject } from '@/lib/tenants/api';
+import type { MemberRole } from '@/lib/tenants/kinds';
 import { SelectField, TextField, type LabelledProps } from '../ui/field';
 
 export const KIND_NAMES = { User: 'User', Group: 'Group', ServiceAccount: 'Service account' };
@@ -58,9 +60,42 @@ export function QuotaField({ usual, parent, ...field }: QuotaProps): ReactNode {
   return <TextField label="Quota" hint={hint} inputMode="numeric" placeholder={placeholder} {...field} />;
 }
 
-export const ROLE_HINTS = {
-  owner: 'Also manages members, projects and named tokens, here and in every project below.',
-  editor: 'Creates, edits and deletes control planes and is admin inside them, here and in every project below.',
-  reader: 'Reads what is inside control planes, but not Secrets, here and in every project below.',
-  viewer: 'Sees control planes, here and in every project below. Nothing inside them.',
-};
+interface RoleProps<Role extends MemberRole> {
+  /** The highest first. */
+  options: readonly Role[];
+  value: Role;
+  onChange(role: NoInfer<Role>): void;
+}
+
+/** Every role at once with what it allows, since their names alone do not tell them apart. */
+export function RoleField<Role extends MemberRole>({ options, value, onChange }: RoleProps<Role>): ReactNode {
+  const name = useId();
+  return (
+    <fieldset className="grid min-w-0 gap-1">
+      <legend className="mb-1 font-medium">Role</legend>
+      <div className="divide-y overflow-hidden rounded-md border border-edge">
+        {options.toReversed().map((role) => (
+          <label
+            key={role}
+            className="grid cursor-pointer grid-cols-[auto_3.5rem_minmax(0,1fr)] items-start gap-x-2.5 px-3 py-2 hover:bg-raised/60 has-checked:bg-accent/6"
+          >
+            <input
+              type="radio"
+              name={name}
+              aria-label={role}
+              aria-describedby={`${name}-${role}`}
+              className="mt-0.5 size-4 accent-accent"
+              checked={role === value}
+              onChange={() => onChange(role)}
+            />
+            <span className="font-medium capitalize">{role}</span>
+            <span id={`${name}-${role}`} className="text-muted">
+              Can {ROLE_ALLOWS[role]}.
+            </span>
+          </label>
+        ))}
+      </div>
+      <p className="text-xs text-muted">The role also holds in every project of this tenant.</p>
+    </fieldset>
+  );
+}

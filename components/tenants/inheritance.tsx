@@ -2,6 +2,8 @@
 
 import { ArrowDownToLine, CircleMinus, Lock, Pin, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ROLE_BINDINGS } from '@/lib/kube/resources';
+import { describeDenial, permission } from '@/lib/rbac/permissions';
 import type { ObjectVerdict } from '@/lib/tenants/api';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
@@ -19,7 +21,7 @@ export function Inheritance(): ReactNode {
       <Card title="Roles and RoleBindings" flush>
         {!objects ? (
           <EmptyState icon={Lock} title="You do not have access">
-            You need the permission &quot;list&quot; on rolebindings in {name}.
+            {describeDenial(permission('list', ROLE_BINDINGS, { namespace: name }))}
           </EmptyState>
         ) : objects.length === 0 ? (
           <EmptyState title="It has none, and inherits none" />

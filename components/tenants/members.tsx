@@ -14,15 +14,16 @@ import { describeSubject, plainSubject } from '@/lib/tenants/subjects';
 import { useCall } from '../api/client';
 import { write } from '../api/use-change';
 import { EndAccessDialog, IncompleteUsage, isLasting } from '../shared/issued-access';
+import { RoleLegend } from '../shared/role-legend';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
 import { CloseDialog } from '../ui/dialog-button';
-import { Checkbox, SelectField } from '../ui/field';
+import { Checkbox } from '../ui/field';
 import { check } from '../ui/form';
 import { EmptyState, Loaded } from '../ui/states';
-import { KIND_NAMES, ROLE_HINTS, SubjectFields, subjectOf, type SubjectText } from './fields';
+import { KIND_NAMES, RoleField, SubjectFields, subjectOf, type SubjectText } from './fields';
 import { Pipelines } from './pipelines';
 import { useRefreshTenants, useTenant } from './queries';
 
@@ -56,11 +57,14 @@ function Members(): ReactNode {
               Only those with cluster-wide rights can reach it.
             </EmptyState>
           ) : (
-            <ul className="divide-y">
-              {items.map((member) => (
-                <Row key={[member.binding, member.kind, keyOf(member)].join(' ')} member={member} onOpen={setOpen} />
-              ))}
-            </ul>
+            <>
+              <ul className="divide-y">
+                {items.map((member) => (
+                  <Row key={[member.binding, member.kind, keyOf(member)].join(' ')} member={member} onOpen={setOpen} />
+                ))}
+              </ul>
+              <RoleLegend roles={items.map(({ role }) => role)} />
+            </>
           )
         }
       </Loaded>
@@ -146,13 +150,7 @@ function MemberDialog({ member }: { member?: Member }): ReactNode {
               error={request?.error && `The ${request.error.message}`}
             />
           )}
-          <SelectField
-            label="Role"
-            hint={ROLE_HINTS[role]}
-            options={MEMBER_ROLES}
-            value={role}
-            onChange={(chosen) => setRole(chosen as MemberRole)}
-          />
+          <RoleField options={MEMBER_ROLES} value={role} onChange={setRole} />
           {!member && result && result.replaces.length > 0 && (
             <Callout tone="warn" title={`They are already ${result.replaces.join(' and ')} of ${name}`}>
               <Checkbox value={agreed === asked} onChange={(isOn) => setAgreed(isOn ? asked : undefined)}>

@@ -7,7 +7,7 @@ import { write } from '../api/use-change';
 import { ChangeDialog } from '../ui/change-dialog';
 import { SelectField, TextField } from '../ui/field';
 import { check, fieldError } from '../ui/form';
-import { ROLE_HINTS } from './fields';
+import { RoleField } from './fields';
 import { useRefreshTenants, useTenant } from './queries';
 
 const SYSTEMS = Object.entries(CI_SYSTEMS).map(([name, { title }]): [string, string] => [name, title]);
@@ -42,22 +42,14 @@ export function PipelineDialog({ issuers }: { issuers: string[] }): ReactNode {
       change={body && write('POST /tenants/{name}/pipelines', { params: { name: tenant }, body })}
       onDone={useRefreshTenants()}
     >
-      <div className="grid grid-cols-1 gap-4 sm:grid-cols-2">
-        <TextField
-          label="Name"
-          placeholder="previews"
-          value={name}
-          onChange={setName}
-          error={fieldError(error, 'name')}
-        />
-        <SelectField
-          label="Role"
-          hint={ROLE_HINTS[role]}
-          options={PIPELINE_ROLES}
-          value={role}
-          onChange={(chosen) => setRole(chosen as PipelineRole)}
-        />
-      </div>
+      <TextField
+        label="Name"
+        placeholder="previews"
+        value={name}
+        onChange={setName}
+        error={fieldError(error, 'name')}
+      />
+      <RoleField options={PIPELINE_ROLES} value={role} onChange={setRole} />
       <SelectField
         label="Issuer"
         hint={known ? `This is ${CI_SYSTEMS[known].title}.` : 'A platform admin decides which issuers are allowed.'}

@@ -4,6 +4,7 @@ import { Plus, TriangleAlert, Workflow } from 'lucide-react';
 import { use, useRef, useState, type ReactNode } from 'react';
 import type { Attempt, PipelineRemoval, PipelineView } from '@/lib/pipelines/api';
 import { CI_SYSTEMS, systemOf } from '@/lib/pipelines/rule';
+import { ROLE_ALLOWS } from '@/lib/rbac/roles';
 import { useCall } from '../api/client';
 import { write } from '../api/use-change';
 import { EndAccessDialog, IncompleteUsage, isLasting } from '../shared/issued-access';
@@ -88,6 +89,7 @@ function Row({ pipeline, audience, children }: RowProps): ReactNode {
             <Tag key={claim}>{`${claim}=${value}`}</Tag>
           ))}
         </p>
+        {role && <p className="text-muted">They can {ROLE_ALLOWS[role]}.</p>}
         {fault ? (
           <Callout tone="bad">{fault}</Callout>
         ) : (

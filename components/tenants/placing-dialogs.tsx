@@ -2,6 +2,7 @@ import { useQueryClient } from '@tanstack/react-query';
 import { useRouter } from 'next/navigation';
 import { useState, type ReactNode } from 'react';
 import { controlPlanePage, tenantPath } from '@/lib/paths';
+import { describeRole } from '@/lib/rbac/roles';
 import { validate } from '@/lib/schemas/validate';
 import type { CreatedTenant, TenantDetail } from '@/lib/tenants/api';
 import { adoptRequest, createTenantRequest, tenantParams } from '@/lib/tenants/requests';
@@ -73,7 +74,7 @@ export function CreateDialog({ parent }: { parent?: string }): ReactNode {
             label="First owner"
             value={owner}
             onChange={setOwner}
-            hint={parent ? `Optional: the owners of ${parent} own it too.` : `Left empty, it is you: ${user}.`}
+            hint={`${parent ? `This is optional, since the owners of ${parent} own it too.` : `If you leave this empty, you are the owner, as ${user}.`} ${describeRole('owner')}`}
             error={errorFor('owner')}
           />
           <QuotaField

@@ -1,7 +1,8 @@
 import clsx from 'clsx';
 import { Upload } from 'lucide-react';
 import Link from 'next/link';
-import { useId, type ComponentProps, type ReactNode } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
+import { DeniedButton } from './denied-button';
 
 const TONES = {
   plain: 'border border-edge bg-surface hover:bg-raised',
@@ -20,29 +21,17 @@ export function buttonClass(tone: keyof typeof TONES = 'plain'): string {
 
 interface Props extends ComponentProps<'button'> {
   tone?: keyof typeof TONES;
-  /** Why the user cannot do this. The button stays focusable, so that the reason can be reached by keyboard. */
+  /** Why the user cannot do this. The button then shows the reason in place of acting. */
   denied?: string | null;
   /** Each click of a double click counts, as when paging. */
   repeats?: boolean;
 }
 
 export function Button({ tone, denied, repeats, className, onClick, ...props }: Props): ReactNode {
-  const reasonId = useId();
   const style = clsx(buttonClass(tone), className);
   const once: typeof onClick = (event) => (event.detail > 1 && !repeats ? event.preventDefault() : onClick?.(event));
   if (!denied) return <button type="button" className={style} onClick={once} {...props} />;
-  return (
-    <span className="group relative inline-flex">
-      <button {...props} type="button" className={style} disabled={false} aria-disabled aria-describedby={reasonId} />
-      <span
-        id={reasonId}
-        role="tooltip"
-        className="z-30 hidden rounded-md border bg-surface p-2 text-left text-xs font-normal wrap-anywhere whitespace-normal text-ink shadow-lg group-focus-within:block group-hover:block max-md:fixed max-md:inset-x-4 max-md:bottom-4 md:absolute md:top-full md:right-0 md:mt-1.5 md:w-72"
-      >
-        {denied}
-      </span>
-    </span>
-  );
+  return <DeniedButton {...props} className={style} reason={denied} />;
 }
 
 interface ButtonLinkProps extends Pick<ComponentProps<typeof Button>, 'tone' | 'denied' | 'children'> {

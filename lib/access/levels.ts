@@ -5,6 +5,14 @@ import { contentsPermission, kubeconfigPermission, type Permission } from '../rb
 export const LEVELS = ['view', 'admin'] as const;
 export type Level = (typeof LEVELS)[number];
 
+/** Each text follows "can". */
+export const LEVEL_ALLOWS: Record<Level, string> = {
+  view: 'read everything inside the control plane except Secrets, but not write or exec',
+  admin: 'do anything inside the control plane',
+};
+
+export const describeLevel = (level: Level): string => `The level ${level} can ${LEVEL_ALLOWS[level]}.`;
+
 const HOUR = 3600;
 /** In seconds. */
 export const LIFETIMES = {

@@ -1,4 +1,7 @@
+import type { Subject } from '../kube/core';
 import type { Effect } from '../plan/api';
+import { pipelineKey } from '../rbac/pipelines';
+import { subjectKey } from '../rbac/subjects';
 import type { Pipeline } from './record';
 import { describeClaims } from './rule';
 
@@ -16,4 +19,13 @@ export function returnEffect(tenant: string, pipeline: Pipeline): Effect {
     access: 'sign-in access',
     note: `That is ${describeJobs(pipeline)}.`,
   };
+}
+
+/** For the plan of taking a member's role away: the pipelines that they added, which stay. */
+export function keptPipelineEffects(tenant: string, pipelines: Pipeline[], member: Subject): Effect[] {
+  const note =
+    "A pipeline that they added goes on letting its repository's jobs sign in. If they still control that repository, remove the pipeline too.";
+  return pipelines
+    .filter(({ createdBy }) => subjectKey({ kind: 'User', name: createdBy }) === subjectKey(member))
+    .map(({ name, id }) => ({ type: 'kept', what: 'pipeline', name: pipelineKey({ tenant, name }), pin: id, note }));
 }

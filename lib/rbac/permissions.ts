@@ -1,6 +1,7 @@
 import type { Ref } from '../kube/object';
 import { qualifiedName, type Resource } from '../kube/resources';
 import { CONTROL_PLANES } from '../schemas/kinds';
+import { ASK_PLATFORM_ADMIN, askForRole, leastRoleFor } from './roles';
 
 /** What an access review asks. */
 export interface Permission {
@@ -30,18 +31,20 @@ export const rotatePermission = onControlPlanes('update', 'credentials');
 export const controllersPermission = onControlPlanes('update', 'controllers');
 export const protectionPermission = onControlPlanes('update', 'protection');
 
-/** By subresource of a control plane, what an owner may do and an editor may not. */
-const FOR_OWNERS = new Map([
-  ['controllers', 'Ask an owner, who can add and start controllers. '],
-  ['credentials', 'Ask an owner, who can do this. '],
-  ['protection', 'Only an owner may set or lift the protection. '],
-]);
-
-const ASK_PLATFORM_ADMIN = 'Ask a platform admin.';
-
-export function describeDenial({ verb, group, resource, subresource, namespace }: Permission): string {
+/** RBAC's own words for what is missing. */
+export function describeMissing({ verb, group, resource, subresource, namespace }: Permission): string {
   const name = qualifiedName({ group, plural: resource }) + (subresource ? `/${subresource}` : '');
-  const forOwners = (resource === CONTROL_PLANES.plural && FOR_OWNERS.get(subresource ?? '')) || '';
-  const advice = resource === PLATFORM_ADMIN.resource ? `${ASK_PLATFORM_ADMIN} ` : forOwners;
-  return `${advice}You need the permission "${verb}" on ${name}${namespace ? ` in ${namespace}` : ''}.`;
+  return `You need the permission "${verb}" on ${name}${namespace ? ` in ${namespace}` : ''}.`;
+}
+
+/** Whom to ask for which role, and then RBAC's words. It is for a person, and for the management cluster. */
+export function describeDenial(wanted: Permission): string {
+  const { verb, resource, subresource, namespace } = wanted;
+  const role = namespace && leastRoleFor(verb, subresource ? `${resource}/${subresource}` : resource);
+  return `${role ? askForRole(role, namespace) : ASK_PLATFORM_ADMIN} ${describeMissing(wanted)}`;
+}
+
+/** For someone who may use this verb on control planes in no tenant at all. */
+export function describeDenialEverywhere(verb: 'create' | 'patch'): string {
+  return `${askForRole('editor')} ${describeMissing(permission(verb, CONTROL_PLANES))}`;
 }

@@ -1,4 +1,4 @@
-import { describeDenial } from './permissions';
+import { describeMissing } from './permissions';
 
 type Rule = [pattern: RegExp, words: (...parts: string[]) => string];
 
@@ -15,7 +15,7 @@ const RULES: Rule[] = [
   [
     /cannot (\w+) resource "([^"/]+)\/?([^"]*)" in API group "([^"]*)"(?: in the namespace "([^"]+)")?/,
     (verb, resource, subresource, group, namespace) =>
-      describeDenial({ verb, resource, subresource, group, namespace }),
+      describeMissing({ verb, resource, subresource, group, namespace }),
   ],
   [
     /is attempting to grant RBAC permissions not currently held/,

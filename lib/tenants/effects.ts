@@ -4,6 +4,7 @@ import type { RoleBinding } from '../kube/core';
 import { keyOf, type ObjectMeta } from '../kube/object';
 import { plural } from '../numbers';
 import type { Effect } from '../plan/api';
+import { describeRole, roleNamed } from '../rbac/roles';
 import type { AccessChange, MemberSubject, TenantDeletion } from './api';
 import { exclusionOf, HNC, sourceOf } from './copies';
 import { TrialForest, type Forest } from './forest';
@@ -121,11 +122,12 @@ export function roleEffects(forest: Forest, changes: RoleChange[], { tenant, vis
   return changes.flatMap(({ type, grant, tenants }): Effect[] => {
     // A member's role is one word. Any other begins with its kind, as `ClusterRole view` does.
     const access = grant.role.includes(' ') ? `the ${grant.role}` : `the role ${grant.role}`;
-    const effect = { type, what: 'tenant', who: whoIs(grant), access };
+    const gained = type === 'access-gained' ? roleNamed(grant.role) : undefined;
+    const effect = { type, what: 'tenant', who: whoIs(grant), access, ...(gained && { note: describeRole(gained) }) };
     const seen = tenants.filter((name) => name === tenant || isVisible(visibility, name));
     const hidden = { ...effect, ...identityOf(tenant), part: 'projects', note: 'You may not see which ones.' };
     const [first = tenant, ...rest] = seen;
-    const note = `The same goes for ${plural(rest.length, 'more tenant')}.`;
+    const note = `The same goes for ${plural(rest.length, 'more tenant')}. ${effect.note ?? ''}`.trim();
     const named =
       isTooMany && rest.length > 0
         ? [{ ...effect, name: first, pin: rest.join(), note }]

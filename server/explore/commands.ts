@@ -95,8 +95,7 @@ async function typeWith(
   const type = mapper.resolve(name);
   const denial =
     isSecrets({ group: type.group, resource: type.plural }) && (await actor.denial(kubeconfigPermission(controlPlane)));
-  if (denial)
-    throw new AppError('Forbidden', `Readers cannot see Secrets. Ask an owner for the role editor. ${denial}`);
+  if (denial) throw new AppError('Forbidden', `Readers cannot see Secrets. ${denial}`);
   if (type.verbs.includes(verb)) return type;
   throw new AppError('Invalid', `${qualifiedName(type)} has no verb "${verb}".`, { field: 'type' });
 }

@@ -1,9 +1,8 @@
 import type { Session } from '@/lib/contract/session';
 import { isEmpty, isVisible } from '@/lib/fleet/query';
 import { namedCluster } from '@/lib/links/named';
-import { describeDenial, permission } from '@/lib/rbac/permissions';
+import { describeDenialEverywhere } from '@/lib/rbac/permissions';
 import { isPressing } from '@/lib/relink/words';
-import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
 import type { Check } from '@/lib/status/api';
 import { withSavingFailure } from '@/lib/status/store';
@@ -17,7 +16,7 @@ export async function getSession({ cluster, actor }: Context): Promise<Session> 
     actor.isPlatformAdmin(),
     actor.visibility('create'),
   ]);
-  const createDenial = isEmpty(creatable) ? describeDenial(permission('create', CONTROL_PLANES)) : null;
+  const createDenial = isEmpty(creatable) ? describeDenialEverywhere('create') : null;
   return {
     user: actor.identity.username,
     platformAdmin,

@@ -14,7 +14,7 @@ import { isTenantOwner, TENANT_RESOURCES } from '@/lib/migration/layout';
 import { isOperator, memoryLimitOf } from '@/lib/migration/operator';
 import type { Dependent, Survey } from '@/lib/migration/survey';
 import type { Naming } from '@/lib/names/api';
-import { describeDenial, permission, type Permission } from '@/lib/rbac/permissions';
+import { describeMissing, permission, type Permission } from '@/lib/rbac/permissions';
 import { NAMING_PROFILES } from '@/lib/schemas/enums';
 import { CLASSES } from '@/lib/schemas/kinds';
 import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
@@ -120,7 +120,7 @@ const NEEDED_TO_SWAP = [
 async function denialsFor(client: KubeClient, kind: MigrationKind): Promise<string[]> {
   const needed = kind === 'scope' ? [...NEEDED_TO_MOVE, ...NEEDED_TO_SWAP] : NEEDED_TO_MOVE;
   const allowed = await Promise.all(needed.map((wanted) => reviewAccess(client, wanted)));
-  return needed.filter((_, index) => !allowed[index]).map(describeDenial);
+  return needed.filter((_, index) => !allowed[index]).map(describeMissing);
 }
 
 export async function requireRights(client: KubeClient, kind: MigrationKind): Promise<void> {

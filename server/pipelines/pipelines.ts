@@ -79,6 +79,11 @@ export class Pipelines {
     return (await this.records.read(tenantUid))?.items ?? [];
   }
 
+  /** It is empty if the record cannot be read. */
+  cached(tenantUid: string): Pipeline[] {
+    return this.records.cached(tenantUid)?.content?.items ?? [];
+  }
+
   /** One conditional write, so that names and the limit hold across replicas. */
   async change(tenant: string, tenantUid: string, change: (items: Pipeline[]) => Pipeline[]): Promise<void> {
     await this.records.change(tenantUid, (stored) => ({ tenant, items: change(stored?.items ?? []) }));

@@ -1,7 +1,7 @@
 import { AppError } from '@/lib/errors';
 import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
-import { describeDenial } from '@/lib/rbac/permissions';
+import { describeMissing } from '@/lib/rbac/permissions';
 import type { Written } from '@/lib/schemas/replies';
 import type { Details } from '@/lib/tenants/api';
 import { detailEvents, quotaEvents } from '@/lib/tenants/events';
@@ -39,7 +39,7 @@ export async function setDetails(context: Context, { name }: Ref, given: Details
 
 /** The parent is not named, since the actor may not be one who can see it. */
 export function setFromAbove(what: string, parent: string | undefined): string {
-  const right = describeDenial(tenantPermission('update')).slice(0, -1);
+  const right = describeMissing(tenantPermission('update')).slice(0, -1);
   return `${what} is set from above, so ask ${parent ? 'an owner of the parent' : 'a platform admin'}. ${right} ${parent ? 'in the parent' : 'across the cluster'}.`;
 }
 

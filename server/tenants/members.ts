@@ -9,7 +9,8 @@ import { manifestYaml } from '@/lib/kube/manifest';
 import type { Ref } from '@/lib/kube/object';
 import { ROLE_BINDINGS } from '@/lib/kube/resources';
 import { refusePipelineAsOwner } from '@/lib/pipelines/api';
-import type { Plan, Planned, PlanQuery } from '@/lib/plan/api';
+import { keptPipelineEffects } from '@/lib/pipelines/effects';
+import type { Effect, Plan, Planned, PlanQuery } from '@/lib/plan/api';
 import { confirmPlan } from '@/lib/plan/plan';
 import { permission, rotatePermission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
@@ -87,14 +88,33 @@ function leavesNoOwner(bindings: RoleBinding[], leaving: RoleBinding[], subject:
 }
 
 async function confirmEdit(
-  { actor, forest, bindings }: MembersContext,
+  opened: MembersContext,
   tenant: string,
   edit: Omit<MemberEdit, 'bindings'>,
   query: PlanQuery,
 ): Promise<Plan> {
+  const { actor, forest, bindings } = opened;
   const visibility = await actor.visibility();
   const changes = memberChanges(forest, tenant, { ...edit, bindings });
-  return confirmPlan(roleEffects(forest, changes, { tenant, visibility }), query);
+  const isSteppingDown = !edit.joining || hasOwner(edit.leaving);
+  const kept = isSteppingDown ? await keptPipelines(opened, tenant, edit.subject) : [];
+  return confirmPlan([...roleEffects(forest, changes, { tenant, visibility }), ...kept], query);
+}
+
+/** A pipeline outlasts the role of whoever added it, and they may still control the repository that it lets in. */
+async function keptPipelines(
+  { actor, forest, services }: MembersContext,
+  tenant: string,
+  subject: MemberSubject,
+): Promise<Effect[]> {
+  const effects: Effect[] = [];
+  for (const namespace of forest.reachOf(tenant)) {
+    // From the cache, since a record that cannot be read must not keep anyone's role from being taken away.
+    const pipelines = services.pipelines.cached(forest.namespaces.get({ name: namespace })?.metadata.uid ?? '');
+    const kept = keptPipelineEffects(namespace, pipelines, subject);
+    if (kept.length > 0 && (await actor.can(permission('list', ROLE_BINDINGS, { namespace })))) effects.push(...kept);
+  }
+  return effects;
 }
 
 /** The caller's own right may be among these, so the owner's binding goes last. */

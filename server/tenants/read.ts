@@ -150,7 +150,10 @@ async function denials(
       placed ??
       (hnc && hncRefusal(name, 'name').message) ??
       updating ??
-      (await lacks(leaving, 'You need the permission "update" on tenants.planedeck.dev in the parent.')),
+      (await lacks(
+        leaving,
+        'Ask an owner of the parent to do this. You need the permission "update" on tenants.planedeck.dev in the parent.',
+      )),
     members: !actor.client.canWrite
       ? readOnlyRefusal().message
       : await actor.denial(permission('create', ROLE_BINDINGS, { namespace: name })),

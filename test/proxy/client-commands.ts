@@ -77,7 +77,7 @@ describe('every command', () => {
       ['edit-tenant walk-on --quota 9 --contact nobody', 3, 'walk'],
       ['delete-tenant walk', 5, 'still has 1 project'],
       [`add-member team-b ada --role owner --token ${editor.token}`, 3, 'permission'],
-      [`members taem-a --token ${editor.token}`, 3, 'If "taem-a" is the right tenant'],
+      [`members taem-a --token ${editor.token}`, 3, 'Check that "taem-a" is the right tenant'],
       ['tenant list', 2, 'lists the commands'],
       ['get walk/', 2, 'neither NAME nor NAMESPACE/NAME'],
       ['schedule walk/dev --every 1m', 2, 'at least 5m'],

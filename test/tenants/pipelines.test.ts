@@ -147,6 +147,9 @@ describe('adding a pipeline', () => {
     expect((await pete.post(confirmed, rule('ci'))).status).toBe(201);
     expect(await pipelinesOf('pay')).toMatchObject([{ ...rule('ci'), createdBy: 'pete' }]);
     expect(refusal(await pete.post(confirmed, rule('ci')))).toEqual([409, 'AlreadyExists', 'name']);
+
+    const removal = async () => (await olga.delete('/tenants/pay/members?kind=User&name=pete&dryRun=true')).body.plan;
+    await expect.poll(async () => effectsOf(await removal())).toContain('kept pay/ci');
   });
 
   test('gives no role that its adder may not give, and none that can write without the webhook', async () => {

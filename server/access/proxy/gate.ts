@@ -76,7 +76,7 @@ export class Gate {
     if (await this.grants.hasRight(grant)) return controlPlane;
     throw new AppError(
       'Forbidden',
-      `${describeUser(user.username)} no longer has ${level} access to ${keyOf(ref)}. ${describeDenial(permissionsFor(level, ref)[0])} Ask an owner.`,
+      `${describeUser(user.username)} no longer has ${level} access to ${keyOf(ref)}. ${describeDenial(permissionsFor(level, ref)[0])}`,
     );
   }
 

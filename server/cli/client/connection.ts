@@ -2,6 +2,7 @@ import { createClient, type Client } from '@/lib/contract/client';
 import { AppError } from '@/lib/errors';
 import type { Ref } from '@/lib/kube/object';
 import { NO_NAMESPACE } from '@/lib/paths';
+import { tenantToAsk } from '@/lib/rbac/roles';
 import { note } from '../output';
 import { noteMismatch } from './mismatch';
 import { fetchOutbound } from './outbound';
@@ -66,7 +67,7 @@ function whyRefused({ server, loginCommand }: Saved, { token, isGiven, pipeline 
 
 /** A mistyped name is refused just as another's tenant is, so the server cannot say which it was. */
 function doubt(name: string, what: string, lister: string): string {
-  return `If "${name}" is the right ${what}, ask an owner there to do this, or to give you a role that can. "planedeck ${lister}${onThisServer()}" shows yours.`;
+  return `Check that "${name}" is the right ${what}. "planedeck ${lister}${onThisServer()}" shows yours.`;
 }
 
 export function connectWith(saved: Saved, credential: Credential, namespace?: string): Connection {
@@ -91,7 +92,7 @@ export function connectWith(saved: Saved, credential: Credential, namespace?: st
       throw new AppError('Unauthenticated', whyRefused(saved, credential));
     isMember ||= response.ok && response.url.includes(`/namespaces/${namespace}/`);
     const refusal = response.status === 403 && !isMember ? await response.clone().text() : undefined;
-    if (refusal !== undefined && !/\bAsk an? /.test(refusal)) {
+    if (refusal !== undefined && (tenantToAsk(refusal) || !/\bAsk an? /.test(refusal))) {
       const [, tenant] = /\/api\/v1\/tenants\/([^/?]+)/.exec(response.url) ?? [];
       if (namespace) note(doubt(namespace, 'namespace', 'list'));
       else if (tenant && refusal.includes(` in ${tenant}.`) && refusal.includes('You need the permission'))

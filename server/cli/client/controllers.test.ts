@@ -6,7 +6,7 @@ const at = { namespace: 'team', name: 'dev' };
 
 test.each([
   ['an owner', null, /^To start them: planedeck controllers team\/dev --start$/],
-  ['an editor', describeDenial(controllersPermission(at)), /^Ask an owner, who can add and start controllers/],
+  ['an editor', describeDenial(controllersPermission(at)), /^Ask an owner of \S+ to do this/],
 ])('%s is told a way on that works, on a line of its own', (_, denial, last) => {
   const lines = describeControllers(at, { state: 'Off', reason: 'They wait.', offer: 'start' }, denial).split('\n');
   expect(lines).toEqual([

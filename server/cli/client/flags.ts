@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, type Option } from 'commander';
-import { LEVELS } from '@/lib/access/levels';
+import { describeLevel, LEVELS } from '@/lib/access/levels';
 import { durationRuleFor, parseDuration } from '@/lib/duration';
 import { AppError } from '@/lib/errors';
 import { labelFault } from '@/lib/kube/dns';
@@ -19,7 +19,8 @@ export const serverFlag = (): Option =>
 export const tokenFlag = (description = 'a Kubernetes token (default: the saved login)'): Option =>
   flag('--token <token>', description).argParser((token) => parseNonEmpty(token).trim());
 export const yesFlag = (): Option => flag('--yes', 'do not ask, even on a terminal');
-export const levelFlag = (description: string): Option => flag('--level <level>', description).choices(LEVELS);
+export const levelFlag = (description: string): Option =>
+  flag('--level <level>', `${description}. ${LEVELS.map(describeLevel).join(' ')}`).choices(LEVELS);
 
 export function asClient(
   name: string,

@@ -29,11 +29,7 @@ export async function kubeconfig(
   const wanted = { namespace, name, level: options.level ?? (denied.admin ? 'view' : 'admin') };
 
   const denial = denied[wanted.level];
-  if (denial)
-    throw new AppError(
-      'Forbidden',
-      `Ask an owner of ${namespace} for the role ${wanted.level === 'view' ? 'reader or ' : ''}editor. ${denial}`,
-    );
+  if (denial) throw new AppError('Forbidden', denial);
 
   const files = new KubeconfigFiles(options.kubeconfig);
   await files.requireReadable();

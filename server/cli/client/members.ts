@@ -2,6 +2,7 @@ import type { Command, Option } from 'commander';
 import { AppError } from '@/lib/errors';
 import { keyOf, refOf } from '@/lib/kube/object';
 import { pipelineKey, pipelineOfSubject } from '@/lib/rbac/pipelines';
+import { describeRoles } from '@/lib/rbac/roles';
 import type { Member, MemberRemoval, MemberSubject } from '@/lib/tenants/api';
 import { MEMBER_ROLES, type MemberRole } from '@/lib/tenants/kinds';
 import { describeSubject } from '@/lib/tenants/subjects';
@@ -28,7 +29,10 @@ export function memberCommands(): Command[] {
       .action(listMembers),
     onMember('add-member', 'add a member to a tenant or change their role, after showing the plan')
       .addOption(
-        flag('--role <role>', "their role, which also holds in the tenant's projects")
+        flag(
+          '--role <role>',
+          `their role, which also holds in the tenant's projects. ${describeRoles(MEMBER_ROLES).join(' ')}`,
+        )
           .choices(MEMBER_ROLES)
           .makeOptionMandatory(),
       )
@@ -69,6 +73,7 @@ async function listMembers(name: string, options: ClientOptions): Promise<void> 
   if (items.length === 0 && !options.output) return note(`${name} has no members.`);
   const rows = items.map((each) => [each.kind, keyOf(each), each.role, sourceOf(each)]);
   print(options.output, { items }, table([['KIND', 'NAME', 'ROLE', 'SOURCE'], ...rows]));
+  if (!options.output) for (const line of describeRoles(items.map(({ role }) => role))) note(line);
 }
 
 async function addMember(

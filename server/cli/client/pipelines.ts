@@ -3,6 +3,7 @@ import { AppError } from '@/lib/errors';
 import { keyOf } from '@/lib/kube/object';
 import type { PipelineView } from '@/lib/pipelines/api';
 import { describeClaims, PIPELINE_ROLES, type Claims, type PipelineRole } from '@/lib/pipelines/rule';
+import { describeRoles } from '@/lib/rbac/roles';
 import { flag, parseNonEmpty } from '../options';
 import { note, plain, print, table } from '../output';
 import { connectToPlanedeck, type ClientOptions, type Connection } from './connection';
@@ -23,7 +24,11 @@ export function pipelineCommands(): Command[] {
       .argument(...TENANT_ARGUMENT)
       .action(listPipelines),
     onPipeline('add-pipeline', "let a repository's CI jobs sign in to a tenant, with no stored secret")
-      .addOption(flag('--role <role>', 'the role of its jobs').choices(PIPELINE_ROLES).makeOptionMandatory())
+      .addOption(
+        flag('--role <role>', `the role of its jobs. ${describeRoles(PIPELINE_ROLES).join(' ')}`)
+          .choices(PIPELINE_ROLES)
+          .makeOptionMandatory(),
+      )
       .addOption(flag('--issuer <url>', issuer).argParser(parseNonEmpty))
       .addOption(flag('--claim <claim=value>', claim).argParser(collectClaims))
       .action(addPipeline),

@@ -21,6 +21,7 @@ import { confirmPlan, planOf } from '@/lib/plan/plan';
 import { isErasing } from '@/lib/plan/words';
 import {
   describeDenial,
+  describeDenialEverywhere,
   kubeconfigPermission,
   permission,
   protectionPermission,
@@ -41,7 +42,7 @@ type Id = { id: string };
 async function openForWrites({ cluster, actor }: Context): Promise<WriteContext> {
   const opened = await cluster.openList(actor, { write: true });
   if (isEmpty(await actor.visibility('patch')) && isEmpty(await actor.visibility('delete')))
-    throw new AppError('Forbidden', describeDenial(permission('patch', CONTROL_PLANES)));
+    throw new AppError('Forbidden', describeDenialEverywhere('patch'));
   return opened;
 }
 
