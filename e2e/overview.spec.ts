@@ -1,6 +1,6 @@
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
 import { addTenant } from '../test/support/kube';
-import { card, expect, expectUsable, signIn, test } from './fixtures';
+import { button, card, expect, expectUsable, signIn, test } from './fixtures';
 
 test('the overview sums up the fleet, and for a tenant only their part', async ({ page, demo }) => {
   await demo.admin.create(CONTROL_PLANES, {
@@ -21,6 +21,53 @@ test('the overview sums up the fleet, and for a tenant only their part', async (
   expect(own.body.total).toBe((await demo.as('payments-viewer').get('/control-planes')).body.total);
   expect(own.body.byTenant.items.map(({ name }) => name)).toEqual(['acme-payments']);
 });
+
+test(
+  "a developer's overview leads to the next action, and follows their role",
+  { tag: '@long' },
+  async ({ page, demo }) => {
+    const admin = demo.as('platform-admin');
+    const [tenant, member] = ['/tenants/acme-payments/members', { kind: 'User', name: 'payments-viewer' }];
+    const controlPlanes = '/namespaces/acme-payments/control-planes';
+    await admin.post(controlPlanes, { name: 'brief', expiresIn: 14 * 60 });
+    await admin.post(controlPlanes, { name: 'cold' });
+    await expect.poll(async () => (await admin.get(`${controlPlanes}/cold`)).body.ready).toBe(true);
+    await admin.call('PUT', `${controlPlanes}/cold/freeze`, { reason: 'It fills etcd.' });
+    await signIn(page, demo, 'payments-viewer', '/overview');
+    const needs = card(page, 'Needs attention');
+    await expect(card(page, 'Your control planes')).toContainText('checkout');
+    await expect(needs).toContainText(/Frozen by a platform admin.*acme-payments\/cold.*It fills etcd/);
+    await expect(button(needs, 'Extend').first()).toHaveAccessibleDescription(/acme-payments for the role editor/);
+    await expect(card(page, 'By tenant')).toHaveCount(0);
+    expect((await demo.as('globex-owner').get('/overview')).body.frozen).toEqual({ items: [], total: 0 });
+
+    await button(page, 'New control plane').focus();
+    await expect(page.getByRole('tooltip')).toContainText('for the role editor. An editor can');
+    await page.keyboard.press('Escape');
+    await expect(page.getByRole('tooltip')).toHaveCount(0);
+    await expectUsable(page);
+
+    await page.goto(`${demo.url}/control-planes/acme-payments/dev/explore`);
+    const main = page.getByRole('main');
+    const refusal = main.getByText('for the role reader').filter({ visible: true });
+    await expect(refusal.first()).toBeVisible();
+    await admin.post(tenant, { ...member, role: 'reader' });
+    await expect(refusal).toHaveCount(0);
+
+    await admin.post(tenant, { ...member, role: 'editor' });
+    await page.goto(`${demo.url}/tenants/acme-payments`);
+    await button(page, 'New project').focus();
+    await expect(page.getByRole('tooltip')).toContainText(/for the role owner.*contact .* is platform@acme\.example/);
+    await admin.post(tenant, { ...member, role: 'owner' });
+    await expect(button(page, 'New project')).toBeEnabled();
+    await admin.delete(`${tenant}?kind=User&name=payments-viewer&force=true`);
+    await expect(main).toContainText('You do not have access');
+
+    await admin.post(tenant, { ...member, role: 'viewer' });
+    await admin.delete(`${controlPlanes}/cold/freeze`);
+    for (const name of ['brief', 'cold']) await admin.delete(`${controlPlanes}/${name}`);
+  },
+);
 
 test('a hidden tab fetches nothing, and catches up when it is shown', async ({ page, context, demo }) => {
   const setHidden = (hidden) =>

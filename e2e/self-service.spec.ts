@@ -34,7 +34,7 @@ async function installShop(kubeconfig: string, directory: string) {
 test('in three screens a newcomer gets a control plane that behaves like Kubernetes', async ({ page, demo }) => {
   await signIn(page, demo, 'newcomer');
   const rail = page.getByRole('navigation', { name: 'Main' }).getByRole('link');
-  await expect(rail).toHaveText(['Control planes', 'Tenants', 'Name preview', 'Help']);
+  await expect(rail).toHaveText(['Control planes', 'Tenants', 'Help']);
 
   await expect(page.getByText('Step 1 of 3')).toBeVisible();
   const organisation = page.getByLabel('Organisation');
@@ -58,7 +58,7 @@ test('in three screens a newcomer gets a control plane that behaves like Kuberne
   const run = async (line: string) => (await kubectl(kubeconfig, line.split(' '))).output;
   expect(await run('get crds -o name')).toContain('databases.platform.example.com');
   await expect(rail.filter({ hasText: 'Blueprints' })).toBeVisible();
-  await expect(rail.filter({ hasText: /Migrations|Status/ })).toHaveCount(0);
+  await expect(rail.filter({ hasText: /Migrations|Status|Routing|Classes|Name preview/ })).toHaveCount(0);
 
   await page.goto(`${demo.url}/tenants/first-steps`);
   await card(page, 'Control planes').getByRole('link', { name: 'dev', exact: true }).click();

@@ -38,8 +38,8 @@ test("a blueprint's editor keeps what was typed, and deleting names the Registra
   await page.getByLabel('Name', { exact: true }).fill('noted');
   await page.getByLabel('Annotations').fill('ticket: see #12');
   await page.getByLabel('Create a Registration').check();
-  await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Classes' }).click();
-  await expect(page.getByRole('heading', { name: 'Classes' })).toBeVisible();
+  await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Help' }).click();
+  await expect(page.getByRole('heading', { name: 'Help' })).toBeVisible();
   await page.goBack();
   await expect(page.getByText('the changes that you had not saved')).toBeVisible();
   await button(page, 'Create blueprint').click();

@@ -47,7 +47,7 @@ export function ClassesPage(): ReactNode {
       <Loaded query={query}>
         {({ items, denied, required, defaultClass }) => {
           const compared = items.filter(({ name }) => chosen.includes(name));
-          if (items.length === 0) return <EmptyState title="There is no class that you can see" />;
+          if (items.length === 0) return <EmptyState title="There is no class that you can see" aboutFleet />;
           return (
             <>
               {required && !defaultClass && (

@@ -23,6 +23,7 @@ export function DeletedNotice(): ReactNode {
       <EmptyState
         icon={items.length > 0 ? Trash2 : SearchX}
         title={items.length > 0 ? `This control plane has been deleted${inCluster}` : `Not found${inCluster}`}
+        aboutFleet={items.length === 0}
       >
         {items.length === 0 && <p>There is no control plane {keyOf(ref) + inCluster}.</p>}
         <p className="flex gap-4">

@@ -4,9 +4,9 @@ import { EmptyState } from '../ui/states';
 
 export function NoFindings({ isFiltered }: { isFiltered: boolean }): ReactNode {
   return isFiltered ? (
-    <EmptyState icon={SearchX} title="No finding matches" />
+    <EmptyState icon={SearchX} title="No finding matches" aboutFleet />
   ) : (
-    <EmptyState icon={ShieldCheck} title="No findings">
+    <EmptyState icon={ShieldCheck} title="No findings" aboutFleet>
       Planedeck has noticed nothing wrong with the control planes that you can see.
     </EmptyState>
   );

@@ -62,7 +62,7 @@ export function RetainedPage(): ReactNode {
             <>
               {forbidden && <NoAccess />}
               {!forbidden && total === 0 && (
-                <EmptyState title={q ? 'No retained data matches' : 'No retained data'}>
+                <EmptyState title={q ? 'No retained data matches' : 'No retained data'} aboutFleet>
                   A control plane that is deleted under Retain leaves its data at its cluster path.
                 </EmptyState>
               )}

@@ -21,7 +21,7 @@ interface Props {
 
 export function NoMatch({ view, similar = [], onChange }: Props): ReactNode {
   return (
-    <EmptyState icon={SearchX} title="No control plane matches">
+    <EmptyState icon={SearchX} title="No control plane matches" aboutFleet>
       {view.holds && <p>A type is named by its plural and group, such as deployments.apps.</p>}
       {similar.map((type) => (
         <button key={type} type="button" className="link" onClick={() => onChange({ holds: type })}>

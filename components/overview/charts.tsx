@@ -21,14 +21,14 @@ export function Health({ total, counts }: { total: number; counts: Record<Status
           <div key={status} style={{ flexGrow: counts[status] }} className={`min-w-1 ${FILLS[status]}`} />
         ))}
       </div>
-      <div className="grid grid-cols-2 gap-2 sm:grid-cols-4">
+      <div className="-mx-2 grid grid-cols-2 gap-x-4">
         {SHOWN.map((status) => (
           <Link
             key={status}
             href={`/control-planes?status=${status}`}
-            className="grid gap-0.5 rounded-md border px-3 py-2 hover:bg-raised"
+            className="flex items-baseline justify-between gap-2 rounded-md px-2 py-1.5 hover:bg-raised"
           >
-            <StatusBadge status={status} /> <span className="text-base tabular-nums">{count(counts[status])}</span>
+            <StatusBadge status={status} /> <span className="tabular-nums">{count(counts[status])}</span>
           </Link>
         ))}
       </div>
@@ -47,7 +47,7 @@ export function Shares({ breakdown: { items, groups }, none, linkTo }: SharesPro
   const most = items[0]?.total ?? 1;
   return (
     <>
-      <ul className="grid grid-cols-[minmax(0,2fr)_minmax(0,3fr)_auto] items-center gap-x-3 gap-y-2">
+      <ul className="grid grid-cols-[minmax(0,3fr)_minmax(0,2fr)_auto] items-center gap-x-3 gap-y-2">
         {items.map(({ name, total, ready }) => (
           <li key={name} className="col-span-3 grid grid-cols-subgrid items-center">
             {name ? (

@@ -33,7 +33,7 @@ export function Registrations(): ReactNode {
       <Loaded query={registrations}>
         {({ items }) =>
           items.length === 0 ? (
-            <EmptyState icon={Cable} title="No Registrations">
+            <EmptyState icon={Cable} title="No Registrations" aboutFleet>
               A Registration asks for controllers or a scheduler for this control plane.
             </EmptyState>
           ) : (

@@ -58,7 +58,7 @@ function RouteGroups({ ways, totalWays, forbidden, q }: RoutingOverview & { q?: 
   const shown = ways.filter((way) => foldable === 0 || showsHealthy || troubled.includes(way) || way.id === wanted);
   const chosen = shown.find(({ id }) => id === wanted) ?? shown[0];
   if (forbidden) return <NoAccess />;
-  if (!chosen) return <EmptyState title={q ? 'No control plane matches' : 'No control planes yet'} />;
+  if (!chosen) return <EmptyState title={q ? 'No control plane matches' : 'No control planes yet'} aboutFleet />;
   return (
     <>
       <RoutingPicture ways={shown} chosen={chosen.id} onChoose={choose} />

@@ -104,7 +104,7 @@ function FirstOrganisation({ quota }: { quota: number }): ReactNode {
 export function FirstControlPlane(): ReactNode {
   const session = useSession().data;
   return (
-    <EmptyState title="No control planes yet">
+    <EmptyState title="No control planes yet" aboutFleet>
       Each is a Kubernetes API of your own, ready in seconds.
       {session?.denied.create === null && (
         <ButtonLink href="/control-planes/new" tone="primary">

@@ -24,7 +24,7 @@ import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { count } from '@/lib/numbers';
-import { pagesFor } from '@/lib/search/pages';
+import { menuFor } from '@/lib/search/pages';
 import { useCall } from '../api/client';
 import { useSession } from '../api/queries';
 import { reveal } from '../ui/tabs';
@@ -64,7 +64,7 @@ export function Navigation(): ReactNode {
   const pathname = usePathname();
   const session = useSession().data;
   const reader = session && { ...session, hasLinks: Boolean(session.named?.links.length) };
-  const names = new Map(pagesFor(reader).map(({ href, name }) => [href, name]));
+  const names = new Map(menuFor(reader).map(({ href, name }) => [href, name]));
   return (
     <nav
       aria-label="Main"

@@ -168,7 +168,7 @@ function ControlPlanesCard(): ReactNode {
       <Loaded query={fleet}>
         {({ items, total }) =>
           total === 0 ? (
-            <EmptyState title="No control planes yet" />
+            <EmptyState title="No control planes yet" aboutFleet />
           ) : (
             <ul className="divide-y">
               {items.map((row) => (

@@ -1,18 +1,24 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import { CircleAlert, Inbox, Lock, type LucideIcon } from 'lucide-react';
+import { CircleAlert, CircleDashed, Inbox, Lock, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isAppError, messageOf } from '@/lib/errors';
+import { fleetDoubt } from '@/lib/migration/doubt';
+import { askForRole } from '@/lib/rbac/roles';
 import { isTransient } from '../api/client';
+import { useSession } from '../api/queries';
 import { Button } from './button';
 import { useInCluster } from './own-cluster';
 
 interface EmptyProps {
   icon?: LucideIcon;
   title: string;
+  /** It says that the fleet has none of something, and so gives way while Planedeck cannot know that. */
+  aboutFleet?: boolean;
   children?: ReactNode;
 }
 
-export function EmptyState({ icon: Icon = Inbox, title, children }: EmptyProps): ReactNode {
+export function EmptyState({ icon: Icon = Inbox, title, aboutFleet, children }: EmptyProps): ReactNode {
+  if (aboutFleet) return <FleetEmptyState {...{ icon: Icon, title, children }} />;
   return (
     <div className="grid justify-items-center gap-2 px-6 py-14 text-center">
       <Icon aria-hidden className="size-6 text-muted" strokeWidth={1.5} />
@@ -22,10 +28,23 @@ export function EmptyState({ icon: Icon = Inbox, title, children }: EmptyProps):
   );
 }
 
+function FleetEmptyState(props: EmptyProps): ReactNode {
+  const session = useSession();
+  if (session.isPending) return <Loading />;
+  const doubt = session.data && fleetDoubt(session.data);
+  return doubt ? (
+    <EmptyState icon={CircleDashed} title="Planedeck cannot tell just now">
+      {doubt}
+    </EmptyState>
+  ) : (
+    <EmptyState {...props} />
+  );
+}
+
 export function NoAccess(): ReactNode {
   return (
     <EmptyState icon={Lock} title="You are not a member of any tenant">
-      You need the permission &quot;list&quot; on control planes.
+      {askForRole('viewer')} You need the permission &quot;list&quot; on control planes.
     </EmptyState>
   );
 }

@@ -110,6 +110,8 @@ export const overviewSchema = namedObject('Overview', {
   ...fleetSummarySchema.shape,
   /** Those under `byTenant` that are in the tenant tree, and not plain namespaces. */
   tenants: z.array(z.string()),
+  /** The first few control planes that a platform admin has frozen, and how many there are. */
+  frozen: z.object({ items: z.array(fleetRowSchema), total: z.number() }),
   forbidden: z.boolean(),
 });
 export type Overview = z.infer<typeof overviewSchema>;

@@ -15,16 +15,19 @@ import type {
   Overview,
 } from '@/lib/fleet/api';
 import { isEmpty, isVisible, TYPES_OFFERED } from '@/lib/fleet/query';
+import { rowOf } from '@/lib/fleet/row';
 import { summarizeFleet } from '@/lib/fleet/tally';
 import { countValues, VALUES_OF } from '@/lib/fleet/values';
 import { NAME_LABEL } from '@/lib/kplane';
 import { contentsPermission, kubeconfigPermission } from '@/lib/rbac/permissions';
+import { frozenPathOf } from '@/lib/schemas/freeze';
 import { CONTROLLERS_NAMESPACE, PIPELINES_NAMESPACE, STATE_NAMESPACE } from '@/lib/state';
 import { inheritedDetail } from '@/lib/tenants/tree';
 import type { Context, ReadContext } from '../cluster/cluster';
 import { visibleTenants } from '../tenants/tenants';
 
 const NAMESPACES_OFFERED = 50;
+const FROZEN_NAMED = 20;
 
 /** A tenant that the actor cannot see matches nothing, as one that does not exist. */
 export async function queryFleet(opened: ReadContext, query: FleetQuery): Promise<FleetPage> {
@@ -125,8 +128,19 @@ export async function getOverview({ cluster, actor }: Context): Promise<Overview
   return {
     ...summary,
     tenants: summary.byTenant.items.map(({ name }) => name).filter((name) => roots.has(name)),
+    frozen: frozenIn(opened),
     forbidden: isEmpty(visibility),
   };
+}
+
+/** It starts from the freezes, which are few, so that it needs no pass over the fleet. */
+function frozenIn({ fleet, visibility, judge }: ReadContext): Overview['frozen'] {
+  const frozen = judge((whole) =>
+    [...whole.freezeRecords.values()]
+      .flatMap((record) => whole.usersOfPath(frozenPathOf(record)))
+      .filter((each) => isVisible(visibility, each.metadata.namespace) && whole.freezeOf(each)),
+  );
+  return { items: frozen.slice(0, FROZEN_NAMED).map((each) => rowOf(each, fleet)), total: frozen.length };
 }
 
 const ROWS_AT_ONCE = 500;
