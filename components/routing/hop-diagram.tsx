@@ -136,7 +136,7 @@ function HopDetail({ hop, button }: { hop: Hop; button: ReactNode }): ReactNode 
   const fix =
     hop.fix ?? (hop.cause && 'Many control planes share this fault. It is described once, at the top of the page.');
   return (
-    <div className="grid grid-cols-1 gap-2 px-2 pb-2.5">
+    <div className="grid grid-cols-1 gap-2 px-2 pb-2.5 max-sm:[&_dl]:grid-cols-1 max-sm:[&_dl]:gap-y-0.5">
       <Facts
         facts={{ Why: reason, ...(fix && { Fix: fix }), ...(hop.reported && { Controller: <Reported hop={hop} /> }) }}
       />

@@ -89,7 +89,7 @@ function teamOf(header: Row, { line, cells }: Row, mistakes: Mistakes): Team {
 /** It may be a misspelt quota or list of owners, so it cannot be passed over. */
 function unknownColumn(heading: string): string {
   const known = Object.values(COLUMNS).map(([first]) => first);
-  return `"${heading.slice(0, 80)}" is not one of the columns ${known.join(', ')}. Rename it, to "notes" if it should not be used`;
+  return `"${heading.slice(0, 80)}" is not one of the columns ${known.join(', ')}. Correct the heading, or call it "notes" to leave the column unused`;
 }
 
 function manifestOf(name: string, teams: Team[], mistakes: Mistakes): Manifest {

@@ -1,6 +1,6 @@
 import type { Level } from '../access/levels';
 import { levelNeeded, PROXY_ROOT, proxyPath, readProxyRequest, type ProxyRequest } from '../access/request';
-import { parseHttpUrl, portOf, servedPath } from '../endpoints/urls';
+import { parseHttpUrl, portOf } from '../endpoints/urls';
 import { isAppError } from '../errors';
 import { isLoopback } from '../kube/dns';
 import { keyOf } from '../kube/object';
@@ -143,8 +143,7 @@ function freezeHops(controlPlane: ControlPlane, { fleet }: Network): Hop[] {
 
 /** They end at the hop that stops the request, so nothing is said of a hop that was not reached. */
 function onwardHops(controlPlane: ControlPlane, contact: Contact, network: Network): Hop[] {
-  const clusterPath = pathOf(controlPlane);
-  const path = servedPath(clusterPath);
+  const path = pathOf(controlPlane);
   const credential = (reason: string): Hop => hop('credential', 'broken', "The operator's kubeconfig", reason);
   const answered = (host: string): Hop => hop('server', 'ok', host, 'It answered a request from Planedeck just now.');
   switch (contact.outcome) {
@@ -179,7 +178,7 @@ function onwardHops(controlPlane: ControlPlane, contact: Contact, network: Netwo
           : isOwn
             ? hop('path', 'ok', path, 'This control plane holds the claim, and its own admin account was found there.')
             : hop('path', 'broken', path, "This control plane's admin account is not there, so it is another cluster.");
-      const storage = storageHop(controlPlane, clusterPath, network);
+      const storage = storageHop(controlPlane, path, network);
       return [answered(host), end, ...(storage.verdict === 'ok' ? [] : [storage])];
     }
   }
