@@ -1,12 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { cpus, tmpdir, totalmem } from 'node:os';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { chromium } from '@playwright/test';
-import { resolveBinaries } from '@/server/sandbox/binaries';
-import { startKubernetes, type Kubernetes } from '@/server/sandbox/kubernetes';
-import { freePort } from '@/server/sandbox/ports';
+import type { Kubernetes } from '@/server/sandbox/kubernetes';
 import { fetchLists, kubectl } from './fleet/baselines';
 import { measureColdLoad, measureLiveness, measureTyping, openTab } from './fleet/browser';
 import { measureChangeCost, prepareChurn, type Churn } from './fleet/churn';
@@ -14,6 +9,7 @@ import { loadFleet, NARROW_USERS, PER_NAMESPACE, WIDE_NAMESPACES, WIDE_USERS } f
 import * as measure from './fleet/measure';
 import { firstPage, startServer, type Server } from './fleet/server';
 import { soak } from './fleet/soak';
+import { withKubernetes } from './support/kubernetes';
 
 /* The production build and kubectl, on one real API server that holds a fleet. No controller runs. */
 
@@ -108,14 +104,8 @@ async function run(kubernetes: Kubernetes): Promise<void> {
   }
 }
 
-const directory = await mkdtemp(join(tmpdir(), 'planedeck-bench-'));
-const binaries = await resolveBinaries({ say: console.log });
-const kubernetes = await startKubernetes({ directory, binaries, port: await freePort(), tokens });
-try {
-  const machine = `${cpus().length} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`;
-  console.log(`${size} control planes, loaded in ${ms(await timed(() => loadFleet(kubernetes, size)))}; ${machine}\n`);
+await withKubernetes(tokens, async (kubernetes) => {
+  const loading = await timed(() => loadFleet(kubernetes, size));
+  console.log(`${size} control planes, loaded in ${ms(loading)}; ${measure.describeMachine()}\n`);
   await run(kubernetes);
-} finally {
-  await kubernetes.stop();
-  await rm(directory, { recursive: true, force: true });
-}
+});

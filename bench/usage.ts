@@ -1,28 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { groupBy } from '@/lib/group-by';
 import { CONFIG_MAPS, NAMESPACES } from '@/lib/kube/resources';
-import * as meter from '@/lib/meter/record';
-import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
-import type { ControlPlane } from '@/lib/schemas/kplane';
 import { recordsOf } from '@/lib/state';
 import type { UsageReport } from '@/lib/usage/api';
 import { applyChanges, type Change } from '@/lib/usage/changes';
-import { DAY, USAGE_DAYS } from '@/lib/usage/days';
-import { CLOCK_FORMAT, SHARD_FORMAT, shardOf } from '@/lib/usage/record';
+import { SHARD_FORMAT, shardOf } from '@/lib/usage/record';
 import { Records } from '@/server/cluster/records';
 import type { KubeClient } from '@/server/kube/client';
-import { mapAtOnce, waitUntil } from '@/server/process/timing';
-import { resolveBinaries } from '@/server/sandbox/binaries';
-import { startKubernetes } from '@/server/sandbox/kubernetes';
-import { freePort } from '@/server/sandbox/ports';
+import { waitUntil } from '@/server/process/timing';
 import { nowInSeconds } from '@/server/usage/history';
 import { loadFleet, NARROW_USERS, PER_NAMESPACE, refAt, WIDE_NAMESPACES, WIDE_USERS } from './fleet/load';
 import { median, megabytes, ms, percentile, repeat, report, reportUnder, timed } from './fleet/measure';
 import { startServer, type Server } from './fleet/server';
+import { DELETED, storeHistory, storeMeasurements } from './fleet/usage';
+import { withKubernetes } from './support/kubernetes';
 
 /*
  * The Usage page's data from the production build. Every control plane has a size and 30 days of history, and each
@@ -31,59 +22,11 @@ import { startServer, type Server } from './fleet/server';
 
 const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1_000, 10_000];
 const TARGET_MS = 100;
-const DELETED = ['pr-1', 'pr-2'];
-const TYPES = ['configmaps', 'secrets', 'namespaces', 'serviceaccounts', 'services', 'widgets.example.com'];
 const VIEWS = ['controlPlane', 'tenant', 'costCentre'].flatMap((by) =>
   ['-bytes', '-requests', '-hours', 'name'].map((sort) => `groupBy=${by}&sort=${sort}`),
 );
 const [NARROW = '', WIDE = ''] = [NARROW_USERS[0], WIDE_USERS[0]];
 const tokens = Object.fromEntries(['admin', 'planedeck', NARROW, WIDE].map((user) => [user, randomUUID()]));
-
-const scattered = (seed: number, most: number): number => 1 + ((Math.imul(seed + 1, 2_654_435_761) >>> 0) % most);
-
-async function storeHistory(admin: KubeClient, size: number): Promise<void> {
-  const now = nowInSeconds();
-  const since = now - USAGE_DAYS * DAY;
-  const { items } = await admin.list(NAMESPACES, { metadataOnly: true });
-  const uids = new Map(items.map(({ metadata }) => [metadata.name, metadata.uid ?? '']));
-  const subjects = Array.from({ length: size }, (_, index) => refAt(index)).flatMap((ref, index) =>
-    [ref.name, ...(index % PER_NAMESPACE === 0 ? DELETED : [])].map((name) => ({ ...ref, name, index })),
-  );
-  const historyOf = ({ namespace, name, index }: (typeof subjects)[number]): Change[] => {
-    const subject = { namespace, uid: uids.get(namespace) ?? '', name };
-    const days = Array.from({ length: USAGE_DAYS }, (_, age): Change[] => {
-      const [at, seed] = [now - age * DAY, index * USAGE_DAYS + age];
-      return [
-        { ...subject, kind: 'counted', at, requests: scattered(seed, 50_000), errors: scattered(seed, 200) },
-        { ...subject, kind: 'measured', at, objects: scattered(seed, 5_000), bytes: scattered(seed, 5e7) },
-      ];
-    }).flat();
-    return [
-      ...days,
-      DELETED.includes(name)
-        ? { ...subject, kind: 'ended', from: since, to: now - 60 }
-        : { ...subject, kind: 'began', from: now },
-    ];
-  };
-  const shards = new Records(admin, SHARD_FORMAT);
-  await mapAtOnce(4, [...groupBy(subjects, ({ namespace, name }) => shardOf(namespace, name))], ([id, own]) =>
-    shards.create(id, applyChanges([], own.flatMap(historyOf), now)),
-  );
-  await new Records(admin, CLOCK_FORMAT).create('', { since, seenAt: now });
-}
-
-async function storeMeasurements(admin: KubeClient): Promise<void> {
-  const { items } = await admin.list<ControlPlane>(CONTROL_PLANES);
-  const entries = items.map((controlPlane, index) => {
-    const sizes = TYPES.map((type, at) => {
-      const seed = index * TYPES.length + at;
-      return { type, objects: scattered(seed, 500), bytes: scattered(seed, 5e6), unlisted: false };
-    });
-    return meter.entryOf({ uid: controlPlane.metadata.uid ?? '', path: pathOf(controlPlane), at: Date.now() }, sizes);
-  });
-  const shards = new Records(admin, meter.METER_FORMAT);
-  await mapAtOnce(4, [...groupBy(entries, ({ uid }) => meter.shardOf(uid))], ([id, own]) => shards.create(id, own));
-}
 
 async function measure(server: Server, admin: KubeClient, size: number): Promise<void> {
   const usage = async (user: string, query = ''): Promise<UsageReport> =>
@@ -142,10 +85,7 @@ async function measure(server: Server, admin: KubeClient, size: number): Promise
 for (const size of SIZES) {
   if (!Number.isInteger(size / PER_NAMESPACE) || size <= 0)
     throw new Error(`A size must be a multiple of ${PER_NAMESPACE}.`);
-  const directory = await mkdtemp(join(tmpdir(), 'planedeck-bench-'));
-  const binaries = await resolveBinaries({ say: console.log });
-  const kubernetes = await startKubernetes({ directory, binaries, port: await freePort(), tokens });
-  try {
+  await withKubernetes(tokens, async (kubernetes) => {
     console.log(`${size} control planes`);
     await loadFleet(kubernetes, size, { isWhole: false });
     const { admin } = kubernetes.apiServer;
@@ -155,8 +95,5 @@ for (const size of SIZES) {
     });
     const server = await startServer(kubeconfig, tokens);
     await measure(server, admin, size).finally(() => server.stop());
-  } finally {
-    await kubernetes.stop();
-    await rm(directory, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,5 +1,4 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { consolePages, fillPage } from '../test/support/pages';
 import { startSandbox } from '../test/support/sandbox';
 import { button, expect, searchBar, signIn } from './fixtures';
 import { inspect, NAME, TENANT, test } from './screens';
@@ -12,19 +11,13 @@ const PARAMETERS = {
   // The wizard's own test looks at a real one.
   '/migrations/[id]': '/migrations/none',
 };
-const PAGES = readdirSync(join(import.meta.dirname, '../app/(console)'), { recursive: true, encoding: 'utf8' })
-  .filter((file) => file.endsWith('page.tsx'))
-  .map((file) => `/${file.replace(/\/page\.tsx$/, '')}`)
-  .sort();
 
 test('every page of the console is usable', { tag: '@pages' }, async ({ page, demo }) => {
   test.setTimeout(600_000);
   await signIn(page, demo, 'platform-admin');
-  for (const template of PAGES) {
+  for (const template of consolePages()) {
     await test.step(template, async () => {
-      const path = Object.entries(PARAMETERS).reduce((text, [from, to]) => text.replace(from, to), template);
-      expect(path).not.toContain('[');
-      await page.goto(demo.url + path);
+      await page.goto(demo.url + fillPage(template, PARAMETERS));
       await expect(page.getByRole('heading', { level: 1 })).toBeVisible();
       const words = template.split('/').filter((word) => word && !word.startsWith('['));
       await inspect(page, words.join('-') + (template.endsWith(']') ? '-one' : ''));

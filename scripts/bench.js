@@ -14,7 +14,8 @@ if (!names.includes(name)) {
 }
 
 await ensureBuild();
-if (['clusters', 'fleet', 'tenants'].includes(name)) process.env.PLANEDECK_BROWSER = await ensureBrowser();
+if (['clusters', 'everything', 'fleet', 'tenants'].includes(name))
+  process.env.PLANEDECK_BROWSER = await ensureBrowser();
 const { build } = await import('esbuild');
 const bundle = cliBundle('production', 'bench');
 const external = [...(bundle.external ?? []), '@playwright/test'];

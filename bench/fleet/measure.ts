@@ -1,3 +1,5 @@
+import { cpus, totalmem } from 'node:os';
+
 /* Timing, and the table of results. */
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {
@@ -40,4 +42,8 @@ export function reportWithin(work: string, time: number, baseline: number, times
 
 export function reportUnder(work: string, time: number, limit: number): void {
   report(work, ms(time), [ms(limit), time <= limit]);
+}
+
+export function describeMachine(): string {
+  return `${cpus().length} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`;
 }

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { waitUntil } from '@/server/process/timing';
+import { join } from 'node:path';
 
 /** The production build, as a process of its own. */
 export interface Server {
@@ -11,22 +11,23 @@ export interface Server {
   stop(): Promise<unknown>;
 }
 
+/** `folder` is that of another build. */
 export async function startServer(
   kubeconfig: string,
   tokens: Record<string, string>,
   flags = ['--port=0'],
+  folder = '.',
 ): Promise<Server> {
-  const args = ['dist/planedeck.js', 'serve', '--kubeconfig', kubeconfig, '--metrics-port=0', ...flags];
+  const args = [join(folder, 'dist/planedeck.js'), 'serve', '--kubeconfig', kubeconfig, '--metrics-port=0', ...flags];
   const child = spawn(process.execPath, [...(process.env.BENCH_NODE_FLAGS?.split(' ') ?? []), ...args]);
   const exited = once(child, 'close');
   let [output, complaints] = ['', ''];
   child.stdout.on('data', (chunk) => (output += chunk));
   child.stderr.on('data', (chunk) => (complaints = (complaints + chunk).slice(-2_000)));
-  const isReady = (): boolean => {
-    if (child.exitCode !== null || child.signalCode) throw new Error(`Planedeck stopped: ${complaints}`);
-    return output.includes('ready at');
-  };
-  await waitUntil('Planedeck', isReady, { timeoutMs: 20 * 60_000 });
+  await new Promise<void>((resolve, reject) => {
+    child.stdout.on('data', () => /ready at \S+\s/.test(output) && resolve());
+    exited.then(() => reject(new Error(`Planedeck stopped: ${complaints}`)), reject);
+  });
   const url = /ready at (\S+)/.exec(output)?.[1] ?? '';
   const metrics = `http://127.0.0.1:${/Metrics are on port (\d+)/.exec(output)?.[1]}/metrics`;
 

@@ -1,8 +1,5 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { bindRole } from '@/lib/install/roles';
 import { CLUSTER_ROLE_BINDINGS } from '@/lib/kube/resources';
 import { kplaneCrds } from '@/lib/schemas/crd';
@@ -10,9 +7,8 @@ import { ownCrds } from '@/lib/install/crds';
 import { applyRoles, createCrds } from '@/server/installation/install';
 import { KubeClient } from '@/server/kube/client';
 import { waitUntil } from '@/server/process/timing';
-import { resolveBinaries } from '@/server/sandbox/binaries';
-import { startKubernetes } from '@/server/sandbox/kubernetes';
 import { freePort } from '@/server/sandbox/ports';
+import { withKubernetes } from './kubernetes';
 
 interface Options {
   /** By user. `admin` is a cluster admin. */
@@ -26,10 +22,7 @@ export async function withServe(
   { tokens, seed }: Options,
   work: (running: { admin: KubeClient; url: string; pid: number | undefined }) => Promise<void>,
 ): Promise<void> {
-  const directory = await mkdtemp(join(tmpdir(), 'planedeck-bench-'));
-  const binaries = await resolveBinaries({ say: console.log });
-  const kubernetes = await startKubernetes({ directory, binaries, port: await freePort(), tokens });
-  try {
+  await withKubernetes(tokens, async (kubernetes) => {
     const { admin } = kubernetes.apiServer;
     await Promise.all([createCrds(admin, [...kplaneCrds('Namespaced'), ...ownCrds()]), applyRoles(admin)]);
     await admin.create(CLUSTER_ROLE_BINDINGS, bindRole('cluster-admin', { kind: 'User', name: 'admin' }));
@@ -62,8 +55,5 @@ export async function withServe(
       serve.kill();
       await exited;
     }
-  } finally {
-    await kubernetes.stop();
-    await rm(directory, { recursive: true, force: true });
-  }
+  });
 }

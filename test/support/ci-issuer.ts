@@ -21,13 +21,13 @@ export async function startCiIssuer() {
   const keys = [{ ...(await exportJWK(publicKey)), kid: 'first', use: 'sig' }];
   const jobs = new Map<string, object>();
   const server = createServer(async (request, response) => {
-    const { pathname, searchParams } = new URL(request.url, issuer.url);
-    const job = jobs.get(request.headers.authorization);
+    const { pathname, searchParams } = new URL(request.url ?? '', issuer.url);
+    const job = jobs.get(request.headers.authorization ?? '');
     const answer = {
       '/.well-known/openid-configuration': { issuer: issuer.url, jwks_uri: issuer.keysAt ?? `${issuer.url}/keys` },
       '/keys': { keys },
       '/token': job &&
-        searchParams.has('api-version') && { value: await issuer.sign(searchParams.get('audience'), job) },
+        searchParams.has('api-version') && { value: await issuer.sign(searchParams.get('audience') ?? '', job) },
     }[pathname];
     issuer.requests++;
     response.writeHead(answer ? 200 : 403, { 'Content-Type': 'application/json' }).end(JSON.stringify(answer || {}));
@@ -35,7 +35,7 @@ export async function startCiIssuer() {
   const issuer = {
     url: `http://127.0.0.1:${await listen(server, '127.0.0.1', 0)}`,
     /** Set it to have discovery name another place for the keys. */
-    keysAt: undefined,
+    keysAt: undefined as string | undefined,
     requests: 0,
     sign(aud: string, claims = {}, { key = privateKey, alg = 'RS256' } = {}) {
       const now = Math.floor(Date.now() / 1000);
