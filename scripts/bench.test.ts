@@ -7,7 +7,11 @@ import { commandsByName } from './manual/cli-reference';
 /* The type checker sees to it that the benchmark has every call. */
 
 test('the benchmark has an entry for every command', () => {
-  expect(Object.keys(COMMANDS).map((name) => `planedeck ${name}`).sort()).toEqual([...commandsByName().keys()].sort());
+  expect(
+    Object.keys(COMMANDS)
+      .map((name) => `planedeck ${name}`)
+      .sort(),
+  ).toEqual([...commandsByName().keys()].sort());
 });
 
 test('the benchmark can fill the parameters of every page', () => {

@@ -25,6 +25,9 @@ import { recordRef } from '../state';
 import type { AddonHold, SnapshotStanding, SnapshotStoreState } from './status';
 import { Tally } from './tally';
 
+/** The key of every control plane that reports a management namespace, whichever profile gives that name. */
+const ANY_PROFILE = '*';
+
 /** What rules and commands get: the same objects and indexes, with no way to change them. */
 export type Fleet = {
   readonly [Key in Exclude<keyof WritableFleet, 'setPrefix'>]: WritableFleet[Key] extends Store<infer T>
@@ -152,6 +155,12 @@ export class WritableFleet {
     this.followProfile();
   }
 
+  /** How many control planes have the management namespace that `naming` predicts, and how many have another. */
+  namingAgreement(): { agreeing: number; contradicting: number } {
+    const agreeing = this.byProfile.count(this.naming.profile);
+    return { agreeing, contradicting: this.byProfile.count(ANY_PROFILE) - agreeing };
+  }
+
   classOf({ spec }: ControlPlane): ControlPlaneClass | undefined {
     return spec.classRef?.name ? this.classes.get({ name: spec.classRef.name }) : undefined;
   }
@@ -255,13 +264,14 @@ export class WritableFleet {
     return this.destroyedRecords.size > 0 && destroyedIn(this.destroyedRecords.get(destroyedRef(path))).has(path);
   }
 
-  private profilesShownBy({ metadata, status }: ControlPlane): NamingProfile[] {
+  private profilesShownBy({ metadata, status }: ControlPlane): string[] {
     // A status without observedGeneration was restored by a migration, and shows the old operator's profile.
     const shown = status?.observedGeneration === undefined ? undefined : status.kubeconfigSecretRef?.namespace;
     if (!shown) return [];
-    return NAMING_PROFILES.filter(
+    const fitting = NAMING_PROFILES.filter(
       (profile) => managementNamespace(metadata, { ...this.naming, profile }).value === shown,
     );
+    return [ANY_PROFILE, ...fitting];
   }
 
   private followProfile(): void {

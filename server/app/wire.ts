@@ -162,7 +162,8 @@ export function wireStatus(manager: Manager, mayWriteStore = manager.service.can
   return {
     ...sources,
     actors,
-    runChecks: (prober, provider) => runChecks(manager, { ...sources, probe }, prober, provider),
+    runChecks: (prober, provider) =>
+      runChecks(manager, { ...sources, probe, itself: actors.system('status') }, prober, provider),
   };
 }
 

@@ -5,7 +5,6 @@ import { startApp, type App } from '../app/app';
 import type { Config } from '../app/config';
 import { openWebServer } from '../app/web-server';
 import type { Clients } from '../kube/clients';
-import { waitUntil } from '../process/timing';
 import type { Lifetime } from './lifetime';
 
 /** This code runs bundled, from `<root>/dist`. */
@@ -35,7 +34,8 @@ export async function openDashboard(host: string, port: number, { defer, signal 
       defer(() => webhook?.close());
       await prepared;
       web.serve(app);
-      await waitUntil('the fleet to load', () => app.manager.watches.hasStarted, { timeoutMs: Infinity, signal });
+      await app.manager.watches.untilStarted(signal);
+      signal.throwIfAborted();
       return { ...app, ports: { webhook: webhook?.port, metrics: metrics?.port } };
     },
   };

@@ -79,7 +79,7 @@ export class Manager extends FleetWatch {
 
   private async campaign(signal: AbortSignal): Promise<void> {
     // Until then every loop would only put each object off, twice a second.
-    while (!this.watches.hasStarted && !signal.aborted) await sleep(50, signal);
+    await this.watches.untilStarted(signal);
     await runAsLeader(this.service, LEADER_LEASE, signal, (term) => {
       this.term = term;
       for (const loop of this.leaderLoops) loop(term);

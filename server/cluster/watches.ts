@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { AppError } from '@/lib/errors';
 import type { ConfigMap } from '@/lib/kube/core';
@@ -10,7 +11,7 @@ import { RECORD_LABEL, recordSelector, STATE_NAMESPACE } from '@/lib/state';
 import type { KubeClient, Selection } from '../kube/client';
 import { isOutage } from '../kube/errors';
 import { Reflector, type Lister, type WatchState } from '../kube/reflector';
-import { sleep } from '../process/timing';
+import { childOf, sleep } from '../process/timing';
 
 const PULSE_EVERY_MS = 3_000;
 const PULSE_PATIENCE_MS = 5_000;
@@ -68,6 +69,14 @@ export class Watches {
     return this.entries.every(({ reflector, guards }) =>
       guards ? reflector.hasAnswered : reflector.state !== 'starting',
     );
+  }
+
+  /** Resolves as soon as `hasStarted` is true, or the signal aborts. */
+  async untilStarted(signal: AbortSignal): Promise<void> {
+    if (this.hasStarted || signal.aborted) return;
+    const waiting = childOf(signal);
+    this.stateChanges.add(() => this.hasStarted && waiting.abort(), waiting.signal);
+    await once(waiting.signal, 'abort');
   }
 
   get isStale(): boolean {

@@ -5,7 +5,6 @@ import { schedulesOf } from '@/lib/fleet/schedules';
 import { PIPELINE_RULES, SERVICE_RULES, type NeededRule } from '@/lib/install/roles';
 import { KPLANE_NAMESPACE, SERVER_DEPLOYMENT } from '@/lib/kplane';
 import { CRDS, LEASES, qualifiedName } from '@/lib/kube/resources';
-import { managementNamespace } from '@/lib/names/operator';
 import { operatorCauses } from '@/lib/routing/causes';
 import { ownCrds } from '@/lib/install/crds';
 import { CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
@@ -29,10 +28,11 @@ import { UsageLog } from '../access/usage-log';
 import type { PendingActivity } from '../activity/pending';
 import { probeWebhook } from '../admission/probe';
 import { WebhookRegistration } from '../admission/registration';
+import type { Actor } from '../cluster/actor';
 import type { Manager } from '../cluster/manager';
 import type { KubeClient } from '../kube/client';
 import { ignoring } from '../kube/errors';
-import { reviewAccess, reviewIdentity } from '../kube/reviews';
+import { reviewIdentity } from '../kube/reviews';
 import { Relinker } from '../tenants/relink';
 import { mapAtOnce } from '../process/timing';
 import { SharedServerMonitor } from '../shared-server/monitor';
@@ -46,6 +46,8 @@ import { Tenants } from '../tenants/tenants';
 const TARGETS_AT_ONCE = 4;
 
 interface Sources {
+  /** Planedeck's own identity. Its access reviews are remembered until RBAC changes, for a minute at most. */
+  itself: Actor;
   webhook: WebhookRegistration;
   monitor: SharedServerMonitor;
   tenants: Tenants;
@@ -70,22 +72,24 @@ export async function runChecks(
   if (connection.fault) return [connectionCheck(connection)];
 
   const kinds = [CONTROL_PLANES, ENDPOINTS, REGISTRATIONS];
-  const [scopes, permissions, probe, reachable, report, store] = await Promise.all([
+  const [scopes, permissions, probe, reachable, report, store, crds, ofKey] = await Promise.all([
     Promise.all(kinds.map(async (kind) => [kind.kind, await manager.service.scopeOf(kind)] as const)),
-    observePermissions(manager),
+    observePermissions(manager, sources.itself),
     webhook.state !== 'off' && manager.scope === 'Namespaced' && !manager.migrations.isFreezing
       ? probeWebhook(prober)
       : undefined,
     provider?.discover().then(Boolean, () => false),
     sources.monitor.ask(),
     sources.probe?.report(),
+    observeOwnCrds(manager.service),
+    keyAndErasureChecks(manager),
   ]);
   const leaseIsRead = network.availabilityOf(LEASES) === 'available';
   const checks = checksOf({
     connection,
     scopes: Object.fromEntries(scopes),
     isMigrating: manager.migrations.isFreezing,
-    ownCrds: await observeOwnCrds(manager.service),
+    ownCrds: crds,
     operator: leaseIsRead ? (operatorCauses(network, Date.now())[0] ?? 'running') : 'unknown',
     naming: observeNaming(manager),
     permissions,
@@ -98,21 +102,21 @@ export async function runChecks(
   const copies = sharedKubeconfigCheck(sources.usage.all(), Date.now());
   return [
     ...checks,
-    ...(await pipelinesChecks(manager, permissions.user)),
+    ...(await pipelinesChecks(manager, sources.itself, permissions.user)),
     sharedServerCheck(report),
     impersonationCheck(network.impersonation),
     copies,
     ...(store ? [storeCheck(store)] : noStoreChecks(scheduledWithoutStore(manager))),
-    ...(await keyAndErasureChecks(manager)),
+    ...ofKey,
     ...backlogCheck(sources.pendingActivity?.stuck() ?? []),
     ...(etcd ? [destroyCheck(etcd, server)] : []),
     records,
   ];
 }
 
-async function pipelinesChecks({ config, fleet, service }: Manager, user: string): Promise<Check[]> {
+async function pipelinesChecks({ config, fleet }: Manager, itself: Actor, user: string): Promise<Check[]> {
   if (!config.pipelineIssuer?.length) return [];
-  const missing = await missingPermissions(service, PIPELINE_RULES);
+  const missing = await missingPermissions(itself, PIPELINE_RULES);
   return [pipelinesCheck(fleet.namespaces.get({ name: PIPELINES_NAMESPACE }), { user, missing })];
 }
 
@@ -150,25 +154,24 @@ function observeConnection({ clients: { name, server, service }, watches }: Mana
 }
 
 function observeNaming({ fleet, config }: Manager): Observed['naming'] {
-  const agreement = [...fleet.controlPlanes.values()].flatMap(({ metadata, status }) => {
-    const reported = status?.observedGeneration === undefined ? undefined : status.kubeconfigSecretRef?.namespace;
-    return reported ? [reported === managementNamespace(metadata, fleet.naming).value] : [];
-  });
+  const { agreeing, contradicting } = fleet.namingAgreement();
   return {
     ...fleet.naming,
-    source: config.naming ? 'flag' : agreement.includes(true) ? 'fleet' : 'default',
-    contradicted: agreement.filter((agrees) => !agrees).length,
+    source: config.naming ? 'flag' : agreeing > 0 ? 'fleet' : 'default',
+    contradicted: contradicting,
   };
 }
 
-async function observePermissions({ service, watches }: Manager): Promise<Observed['permissions']> {
-  const missing = await missingPermissions(service, SERVICE_RULES);
-  const { username } = await reviewIdentity(service);
+async function observePermissions({ service, watches }: Manager, itself: Actor): Promise<Observed['permissions']> {
+  const [missing, { username }] = await Promise.all([
+    missingPermissions(itself, SERVICE_RULES),
+    reviewIdentity(service),
+  ]);
   return { user: username, missing, vital: !watches.guardsAreCurrent };
 }
 
 /** Asks the API server about every verb of the rules, so rights from any other role count as well. */
-async function missingPermissions(service: KubeClient, rules: NeededRule[]): Promise<string[]> {
+async function missingPermissions(itself: Actor, rules: NeededRule[]): Promise<string[]> {
   const targets = rules.flatMap((rule) =>
     rule.resources.flatMap((path) => (rule.resourceNames ?? [undefined]).map((name) => ({ rule, path, name }))),
   );
@@ -177,7 +180,7 @@ async function missingPermissions(service: KubeClient, rules: NeededRule[]): Pro
     const [group = ''] = rule.apiGroups;
     const [resource = '', subresource] = path.split('/');
     const allowed = await Promise.all(
-      verbs.map((verb) => reviewAccess(service, { verb, group, resource, subresource, name, namespace })),
+      verbs.map((verb) => itself.can({ verb, group, resource, subresource, name, namespace })),
     );
     const lacking = verbs.filter((_, index) => !allowed[index]).join(', ');
     const subject = [qualifiedName({ group, plural: path }), name && `"${name}"`, namespace && `in ${namespace}`];

@@ -100,7 +100,7 @@ async function migrations({ actor, services }: ReadContext): Promise<ListedJob[]
 async function bulkChanges({ actor: { identity }, services }: ReadContext): Promise<ListedJob[]> {
   const changes = services.bulkChanges;
   const user = identity.username;
-  const journals = await Promise.all((await changes.idsOf(user)).map((id) => changes.read(user, id)));
+  const journals = await changes.latest(user);
   const leaves = 'The control planes that it has changed stay changed, and the others are left as they are.';
   return journals.flatMap(({ id, phase: state, history: [first] }) => {
     if (state === 'Finished') return [];

@@ -7,6 +7,7 @@ import { AppError, isAppError } from '@/lib/errors';
 import { addHistory, journalName } from '@/lib/jobs/journal';
 import { compareText, type KubeObject } from '@/lib/kube/object';
 import { CONFIG_MAPS, LEASES } from '@/lib/kube/resources';
+import { Store } from '@/lib/kube/store';
 import { permission } from '@/lib/rbac/permissions';
 import { pathOf } from '@/lib/schemas/control-plane';
 import { CONTROL_PLANES } from '@/lib/schemas/kinds';
@@ -50,12 +51,20 @@ const LOCK_FORMAT = { record: 'bulk-lock', version: '1' };
 /** Jobs that change many control planes. They act with the user's own credentials, so only that user can resume one. */
 export class BulkChanges {
   private readonly journals: Records<BulkJournal>;
+  /** Only their metadata. To list them, the API server would have to pass over every claim. */
+  private readonly known = new Store<KubeObject>();
+  private readonly watch;
 
   constructor(
     private readonly manager: Manager,
     private readonly jobs: JobSupervisor,
   ) {
-    this.journals = new Records(manager.service, BULK_FORMAT);
+    this.journals = new Records(manager.service, BULK_FORMAT, this.known);
+    this.watch = manager.watches.add(CONFIG_MAPS, this.known, {
+      feature: 'Listing bulk changes quickly',
+      ...recordsOf(BULK_FORMAT),
+      keep: ({ metadata }) => ({ metadata: { ...metadata, managedFields: undefined } }),
+    });
     manager.sweep(() => this.sweep());
   }
 
@@ -106,12 +115,22 @@ export class BulkChanges {
     return (await currentJournal(this.manager.service, typeFor(user), () => this.load(user, id))).journal;
   }
 
-  /** The latest first. */
-  async idsOf(user: string): Promise<string[]> {
+  /** The latest first. One that has been removed since it was listed is left out. */
+  async latest(user: string, limit?: number): Promise<BulkJournal[]> {
+    const reads = (await this.idsOf(user)).slice(0, limit).map((id) =>
+      this.read(user, id).catch((error: unknown) => {
+        if (!isAppError(error, 'NotFound')) throw error;
+      }),
+    );
+    return (await Promise.all(reads)).filter((journal) => journal !== undefined);
+  }
+
+  private async idsOf(user: string): Promise<string[]> {
     const start = journalName(BULK_FORMAT, '');
+    const prefix = prefixOf(user);
     return (await this.records())
       .map(({ metadata }) => metadata.name.slice(start.length))
-      .filter((id) => id.startsWith(prefixOf(user)))
+      .filter((id) => id.startsWith(prefix))
       .sort((a, b) => compareText(b, a));
   }
 
@@ -149,6 +168,7 @@ export class BulkChanges {
   }
 
   private async records(): Promise<KubeObject[]> {
+    if (this.watch.isCurrent) return [...this.known.values()];
     return (await this.manager.service.list(CONFIG_MAPS, { ...recordsOf(BULK_FORMAT), metadataOnly: true })).items;
   }
 

@@ -86,9 +86,7 @@ export async function listBulkChanges(
   { limit }: { limit?: number },
 ): Promise<List<BulkJob>> {
   const changes = (await cluster.openList(actor)).services.bulkChanges;
-  const { username } = actor.identity;
-  const ids = (await changes.idsOf(username)).slice(0, limit);
-  return { items: await Promise.all(ids.map(async (id) => bulkView(await changes.read(username, id)))) };
+  return { items: (await changes.latest(actor.identity.username, limit)).map(bulkView) };
 }
 
 const REVIEWS_AT_ONCE = 8;
