@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { chromium } from '@playwright/test';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
 import { fetchLists, kubectl } from './fleet/baselines';
+import { compareBuilds } from './fleet/beside';
 import { measureColdLoad, measureLiveness, measureTyping, openTab } from './fleet/browser';
 import { measureChangeCost, prepareChurn, type Churn } from './fleet/churn';
 import { loadFleet, NARROW_USERS, PER_NAMESPACE, WIDE_NAMESPACES, WIDE_USERS } from './fleet/load';
@@ -11,7 +12,10 @@ import { firstPage, startServer, type Server } from './fleet/server';
 import { soak } from './fleet/soak';
 import { withKubernetes } from './support/kubernetes';
 
-/* The production build and kubectl, on one real API server that holds a fleet. No controller runs. */
+/*
+ * The production build and kubectl, on one real API server that holds a fleet. No controller runs.
+ * With `--beside FOLDER`, the fleet page is also compared with that of the build in that folder.
+ */
 
 const { median, megabytes, ms, percentile, repeat, report, timed } = measure;
 const { values: flags } = parseArgs({
@@ -19,6 +23,7 @@ const { values: flags } = parseArgs({
     size: { type: 'string', default: '10000' },
     'no-soak': { type: 'boolean' },
     'no-browser': { type: 'boolean' },
+    beside: { type: 'string' },
   },
 });
 const size = Number(flags.size);
@@ -28,6 +33,8 @@ if (!Number.isInteger(size / PER_NAMESPACE) || size < 1_000) {
 }
 const users = ['admin', 'planedeck', ...NARROW_USERS, ...WIDE_USERS];
 const tokens = Object.fromEntries(users.map((user) => [user, randomUUID()]));
+
+const findingsKnown = (server: Server): Promise<number> => timed(() => server.get('admin', '/findings?limit=1'));
 
 async function firstRequest(server: Server, user: string, namespaces: number): Promise<number> {
   return timed(async () => {
@@ -85,20 +92,38 @@ async function run(kubernetes: Kubernetes): Promise<void> {
   await lists();
   const one = median((await repeat(6, () => getting('-n', 'team-0'))).slice(1));
   const all = median(await repeat(samples, () => getting('-A')));
-  const raw = median(await repeat(samples, lists));
   report('Baseline: kubectl get controlplanes -A', ms(all));
   report('Baseline: kubectl get controlplanes -n one', ms(one));
-  report('Baseline: the same lists, raw', ms(raw));
 
-  const began = performance.now();
-  const server = await startServer(await kubeconfigOf('planedeck'), tokens);
+  // The lists and the starts take turns, so that whatever else the machine does weighs on both. The last server stays.
+  const service = await kubeconfigOf('planedeck');
+  const [raws, starts]: [number[], number[]] = [[], []];
+  let server: Server | undefined;
+  do {
+    await server?.stop();
+    raws.push(await lists());
+    const began = performance.now();
+    server = await startServer(service, tokens);
+    starts.push(performance.now() - began);
+  } while (starts.length < samples);
   try {
-    measure.reportWithin('Process start to ready', performance.now() - began, raw, 1.25);
-    report('Then until every finding is known', ms(await timed(() => server.get('admin', '/findings?limit=1'))));
+    report('Baseline: the same lists, raw', ms(median(raws)));
+    measure.reportWithin('Process start to ready', median(starts), median(raws), 1.25);
+    report('Then until every finding is known', ms(await findingsKnown(server)));
     await measureRequests(server, { all, one });
     const churn = await prepareChurn(kubernetes);
     if (!flags['no-browser']) await measureInBrowser(kubernetes, server, all, churn);
     await measureChangeCost(server, churn);
+    if (flags.beside) {
+      // It is read-only, so that two releases do not write to one cluster.
+      const other = await startServer(service, tokens, ['--port=0', '--read-only'], flags.beside);
+      try {
+        await findingsKnown(other);
+        await compareBuilds(server, other);
+      } finally {
+        await other.stop();
+      }
+    }
   } finally {
     await server.stop();
   }

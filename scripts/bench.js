@@ -8,7 +8,7 @@ const [name = '', ...args] = given[0]?.startsWith('--') ? ['fleet', ...given] : 
 const names = readdirSync(join(ROOT, 'bench')).flatMap((file) => /^(.+)\.ts$/.exec(file)?.[1] ?? []);
 if (!names.includes(name)) {
   console.error(
-    `Usage: npm run bench -- --size N [--no-soak] [--no-browser]\n       npm run bench -- ${names.join('|')}`,
+    `Usage: npm run bench -- --size N [--no-soak] [--no-browser] [--beside FOLDER]\n       npm run bench -- ${names.join('|')}`,
   );
   process.exit(1);
 }

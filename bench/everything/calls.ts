@@ -73,6 +73,7 @@ export const CALLS: { [R in Route]: Sample<R> | Untimed } = {
   'GET /search': read({ query: { q: 'dev' } }),
   'GET /namespaces': read({}),
   'GET /control-planes': read(PAGE),
+  'GET /filter-values': read({ query: { field: 'label' } }),
   'GET /control-planes.csv': wholeRead({}),
   'GET /namespaces/{namespace}/control-planes': read({ params: refAt(0), ...PAGE }),
   'GET /usage': read(PAGE),
@@ -132,6 +133,7 @@ export const CALLS: { [R in Route]: Sample<R> | Untimed } = {
   })),
   'DELETE /namespaces/{namespace}/control-planes/{name}/registrations/{registration}': write(at(have.newRegistration)),
 
+  'POST /bulk-selections': read({ body: { filter: { namespace: refAt(0).namespace } } }),
   'POST /bulk-previews': dryRun({ body: { action: { type: 'delete' }, filter: { namespace: refAt(0).namespace } } }),
   'GET /bulk-changes': read(given(have.bulkChanges, {})),
   'GET /bulk-changes/{id}': adminRead(at(have.bulkChanges)),

@@ -92,6 +92,9 @@ export const COMMANDS: Record<string, Sample | Untimed> = {
   list: read(),
   get: read(on(live)),
   create: write(() => [`${LAB}/${newName('plane')}`, `--class=${PLAIN_CLASS}`, '--yes']),
+  trace: read(async (lab) => [
+    `${lab.router.url}/clusters/${await have.pathOfPlane(lab, await live(lab))}/control-plane`,
+  ]),
   controllers: read(on(live)),
   extend: write(on((lab) => have.newControlPlane(lab, { expiresIn: 86_400 }), '2d')),
   protect: write(on(have.newControlPlane, '--yes')),

@@ -37,7 +37,7 @@ function watchSettling(api: string): void {
     if (!pathname.startsWith(api) || pathname === `${api}/events`) return answer;
     underWay++;
     void answer
-      .then((reply) => (reply.ok ? reply.clone().text() : failures.push(`${pathname} answered ${reply.status}.`)))
+      .then(async (reply) => (reply.ok ? reply.clone().text() : failures.push(`${pathname} answered ${reply.status}.`)))
       // A page cancels what it no longer needs.
       .catch(() => undefined)
       .finally(() => underWay--);

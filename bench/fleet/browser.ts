@@ -9,6 +9,8 @@ import type { Server } from './server';
 const SCRIPT_BUDGET = 200_000;
 const COLD_LOAD_MS = 500;
 const KEYSTROKE_MS = 50;
+/** As many as `timeFiltering` has different lists for. */
+export const KEYSTROKES = 40;
 /** Between keys: a quick typist's pace. */
 const TYPING_MS = 150;
 
@@ -89,19 +91,20 @@ async function openFleet(page: Page, server: Server): Promise<void> {
   await page.locator('tbody').waitFor();
 }
 
+/** On the fleet page. The key replaces a whole page of rows, with a list that the tab has not asked for before. */
+export async function timeFiltering(page: Page, index: number): Promise<number> {
+  const [stem, digit] = [`team-${1 + (index % 8)}`, String(5 + Math.floor(index / 8))];
+  await page.getByLabel('Search', { exact: true }).fill(stem);
+  await page
+    .locator('tbody tr', { hasText: `${stem}-` })
+    .first()
+    .waitFor();
+  return keystroke(page, digit, 'tbody', `${stem}${digit}-`);
+}
+
 export async function measureTyping(page: Page, server: Server): Promise<void> {
   await openFleet(page, server);
-  const search = page.getByLabel('Search', { exact: true });
-  const filtering = await repeat(40, async (index) => {
-    // The key replaces a whole page of rows, with a list that the tab has not asked for before.
-    const [stem, digit] = [`team-${1 + (index % 8)}`, String(5 + Math.floor(index / 8))];
-    await search.fill(stem);
-    await page
-      .locator('tbody tr', { hasText: `${stem}-` })
-      .first()
-      .waitFor();
-    return keystroke(page, digit, 'tbody', `${stem}${digit}-`);
-  });
+  const filtering = await repeat(KEYSTROKES, (index) => timeFiltering(page, index));
   reportUnder('Keystroke to filtered rows, p95', percentile(filtering, 0.95), KEYSTROKE_MS);
 
   await page.goto(`${server.url}/control-planes/new?namespace=team-1`);
