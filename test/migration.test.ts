@@ -9,8 +9,10 @@ import * as kinds from '@/lib/kube/resources';
 import { CONTROL_PLANES, ENDPOINTS } from '@/lib/schemas/kinds';
 import { STATE_NAMESPACE } from '@/lib/state';
 import { runAsLeader } from '@/server/kube/lease';
+import { FREEZE_NAME } from '@/server/migration/freeze';
+import { start } from '@/server/migration/launch';
 import { backupPrefix, readBlob, writeBlob } from '@/server/migration/storage';
-import { propose } from '@/server/migration/propose';
+import { propose, refusalToCreate } from '@/server/migration/propose';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
 import { refusal } from './support/api';
 import { kubectl, REFERENCE, referenceCrds } from './support/kube';
@@ -131,6 +133,54 @@ describe(`a legacy cluster on ${REFERENCE ? "kplane's own" : "Planedeck's"} CRDs
     const result = await run();
     await admin.patch(kinds.CRDS, crd, { spec: { versions } });
     expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('retired could not be created again') });
+    expect(await cluster.state()).toEqual(before);
+  });
+
+  test('what changes between the dry runs and the freeze is checked again, before anything is deleted', async () => {
+    /** Migrates, and makes the change just before the freeze. `tried` has the dry runs that came after it. */
+    async function runAcross(change) {
+      const client = cluster.clientOf('admin');
+      const send = client.request.bind(client);
+      let tried;
+      client.request = async (call) => {
+        if (!tried && call.method === 'PATCH' && call.path.endsWith(FREEZE_NAME)) tried = await change().then(() => []);
+        if (call.query?.dryRun && call.body.kind !== 'ConfigMap') tried?.push(call.body.metadata.name);
+        return send(call);
+      };
+      const driver = { client, username: 'admin', naming: {}, record() {}, signal: new AbortController().signal };
+      const request = { kind: 'scope', assignments: ASSIGNMENTS };
+      const { phase, error } = await (await start(driver, request, await propose(driver, request))).ended;
+      expect(phase).toBe('RolledBack');
+      return { error, tried };
+    }
+    const edit = (metadata) => admin.patch(ENDPOINTS, { name: 'retired' }, { metadata });
+    const finalizers = ['example.com/forbidden'];
+    const metadata = { name: 'no-finalizers' };
+    const [policies, bindings] = [
+      ['ValidatingAdmissionPolicy', 'validatingadmissionpolicies'],
+      ['ValidatingAdmissionPolicyBinding', 'validatingadmissionpolicybindings'],
+    ].map(([kind, plural]) => kinds.resource('admissionregistration.k8s.io/v1', kind, plural));
+    const refusalOfFinalizer = () =>
+      refusalToCreate(admin, { kind: ENDPOINTS.kind, metadata: { name: 'trial', finalizers }, spec: {} });
+    const refused = expect.stringMatching(/retired could not be created again.*no-finalizers/);
+
+    await edit({ finalizers });
+    const acrossPolicy = await runAcross(async () => {
+      const rule = { apiGroups: ['*'], apiVersions: ['*'], resources: [ENDPOINTS.plural], operations: ['CREATE'] };
+      const validations = [{ expression: '!has(object.metadata.finalizers)' }];
+      await admin.create(policies, { metadata, spec: { matchConstraints: { resourceRules: [rule] }, validations } });
+      await admin.create(bindings, { metadata, spec: { policyName: metadata.name, validationActions: ['Deny'] } });
+      await expect.poll(refusalOfFinalizer).toContain(metadata.name);
+    });
+    expect(acrossPolicy).toEqual({ error: refused, tried: expect.arrayContaining(['retired', 'payments']) });
+
+    await edit({ finalizers: null });
+    expect(await runAcross(() => edit({ finalizers }))).toEqual({ error: refused, tried: ['retired'] });
+    await edit({ finalizers: null });
+    for (const kind of [bindings, policies]) await admin.delete(kind, metadata);
+
+    expect((await runAcross(() => edit({ labels: { late: 'edit' } }))).error).toContain('changed since the plan');
+    await edit({ labels: null });
     expect(await cluster.state()).toEqual(before);
   });
 

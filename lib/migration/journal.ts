@@ -7,6 +7,7 @@ import { buildRecord, hasFormat, readRecord, recordMeta, STATE_NAMESPACE } from 
 import { isControlPlane, without, type TenantObject, type Transition } from './layout';
 import { operatorSchema } from './operator';
 import { STORED_PHASES, type Phase } from './phase';
+import { trialsOf } from './rehearsal';
 
 /** `scope` makes the three kinds namespaced. `move` takes control planes from one namespace to another. */
 export const MIGRATION_KINDS = ['scope', 'move'] as const;
@@ -25,6 +26,7 @@ const leaving = ({ from, to }: Transition): TenantObject[] => without(from.objec
 const FACTS = {
   // An operator's Lease lasts 15 s.
   'stop-operator': { title: 'Stop the operator', waitSeconds: 15 },
+  rehearse: { title: 'Try each create as a dry run', work: trialsOf },
   freeze: { title: 'Block writes to the fleet' },
   'back-up': { title: 'Check again and back up' },
   namespaces: { title: 'Create namespaces', work: ({ to }) => to.namespaces },

@@ -13,8 +13,9 @@ import { waitUntil } from '../process/timing';
 import { refusal } from './errors';
 import { listAll } from './reads';
 
+export const FREEZE_NAME = 'planedeck-migration-freeze';
 const METADATA = {
-  ...recordMeta({ record: 'freeze', version: '1' }, 'planedeck-migration-freeze'),
+  ...recordMeta({ record: 'freeze', version: '1' }, FREEZE_NAME),
   namespace: undefined,
 };
 const PROBE_WEBHOOK = 'probe.migration.planedeck.dev';
@@ -48,6 +49,10 @@ export class Freeze {
       if (Date.now() < deadline) return this.isEnforced();
       throw refusal('The API server does not enforce the freeze. Is the ValidatingAdmissionWebhook plugin off?');
     });
+  }
+
+  async isOn(): Promise<boolean> {
+    return (await this.client.get(VALIDATING_WEBHOOKS, METADATA)) !== undefined;
   }
 
   /** Resolves once writes are let through again, so that an operator started next is not turned away. */

@@ -10,7 +10,7 @@ import { targetOf } from '@/lib/schemas/control-plane';
 import { stepNames, type Step } from '../cluster/jobs/job';
 import { giveADay, readOverdue } from './freeze';
 import type { Procedure, Run } from './run';
-import { backUp, verifyResult } from './steps/backup';
+import { backUp, rehearse, verifyResult } from './steps/backup';
 import { pin, transferClaims, unpin } from './steps/claims';
 import { startOperator, stopOperator } from './steps/operator';
 import { detach, reattach } from './steps/owners';
@@ -39,6 +39,7 @@ async function unfreeze({ client, freeze }: Run): Promise<void> {
 const scope: Procedure = {
   steps: {
     'stop-operator': stopOperator,
+    rehearse,
     freeze: (run) => run.freeze.ensure(),
     'back-up': frozen(backUp),
     namespaces: frozen(createNamespaces),
@@ -50,6 +51,7 @@ const scope: Procedure = {
     recreate: frozen(recreate),
     route: frozen(moveRoutes),
     remove: frozen(remove),
+    // Still frozen, since the collector would delete whatever is given to a control plane that is created meanwhile.
     'await-collector': frozen(awaitCollector),
     reattach: frozen(reattach),
     verify: frozen(verifyResult),

@@ -3,6 +3,7 @@ import type { Backup } from '@/lib/migration/backup';
 import { drift, edits } from '@/lib/migration/compare';
 import { plannedTotal, type Journal, type StepName } from '@/lib/migration/journal';
 import { idOf, turned, type TenantObject, type Transition } from '@/lib/migration/layout';
+import type { Rehearsal } from '@/lib/migration/rehearsal';
 import type { Naming } from '@/lib/names/api';
 import type { Context } from '../cluster/cluster';
 import { Job, type Driver, type StepList } from '../cluster/jobs/job';
@@ -40,6 +41,8 @@ export interface Procedure extends StepList<Run, StepName> {
 /** One process's turn at a migration: what every step works with. */
 export class Run extends Job<Journal> {
   readonly freeze: Freeze;
+  /** What was checked before the freeze. It is not stored, so a resume checks everything again. */
+  rehearsal?: Rehearsal & { secretBytes: number };
 
   constructor(
     readonly procedure: Procedure,

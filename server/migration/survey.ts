@@ -25,24 +25,67 @@ import type { KubeClient } from '../kube/client';
 import { ignoring, isKubeError } from '../kube/errors';
 import { reviewAccess } from '../kube/reviews';
 import { mapAtOnce } from '../process/timing';
+import { FREEZE_NAME } from './freeze';
 import { listAll, readCrds, readNamespaces, readTenantObjects, requireReady } from './reads';
 
 const SECRETS_AT_ONCE = 50;
 
-/** Reads all that a plan needs, with the admin's rights and never from a cache. It writes nothing. */
-export async function takeSurvey(client: KubeClient, kind: MigrationKind, naming: Partial<Naming>): Promise<Survey> {
+/**
+ * Reads all that a plan needs, with the admin's rights and never from a cache. It writes nothing. A caller that has
+ * just weighed the Secrets gives `secretBytes`, which spares reading them all again.
+ */
+export async function takeSurvey(
+  client: KubeClient,
+  kind: MigrationKind,
+  naming: Partial<Naming>,
+  secretBytes?: number,
+): Promise<Survey> {
+  // A claim is written before its control plane, so in this order no control plane is seen without its claim.
   const objects = await readTenantObjects(client);
-  const { found, unsearched } = await scanDependents(client);
-  const operators = await readOperators(client);
-  const denials = await denialsFor(client, kind);
+  const [{ found, unsearched }, surroundings, operators, denials] = await Promise.all([
+    scanDependents(client),
+    readSurroundings(client),
+    readOperators(client),
+    denialsFor(client, kind),
+  ]);
   const mustWeigh = kind === 'scope' && denials.length === 0 && operators.some(memoryLimitOf);
-  const crdOfRoutes = { fieldSelector: `metadata.name=${ROUTE_CRD.name}` };
   return {
     naming: { profile: naming.profile ?? NAMING_PROFILES[0], prefix: naming.prefix ?? (await readPrefix(client)) },
-    crds: await readCrds(client),
     objects,
     dependents: found,
     unsearched,
+    ...surroundings,
+    denials,
+    operators,
+    // Zero means that no check needed the weight then, and one may now.
+    secretBytes: mustWeigh ? secretBytes || (await weighSecrets(client)) : 0,
+    operatorLeases: await readOperatorLeases(client),
+    takenAt: Date.now(),
+  };
+}
+
+type Surroundings = Pick<
+  Survey,
+  | 'crds'
+  | 'classes'
+  | 'namespaces'
+  | 'quotas'
+  | 'tenants'
+  | 'claims'
+  | 'destroyed'
+  | 'gateways'
+  | 'gatewayClasses'
+  | 'routeCrds'
+  | 'routes'
+  | 'grants'
+  | 'roles'
+  | 'bindings'
+>;
+
+async function readSurroundings(client: KubeClient): Promise<Surroundings> {
+  const crdOfRoutes = { fieldSelector: `metadata.name=${ROUTE_CRD.name}` };
+  return {
+    crds: await readCrds(client),
     classes: await listAll(client, CLASSES),
     namespaces: await readNamespaces(client),
     quotas: await listAll(client, QUOTAS),
@@ -60,11 +103,6 @@ export async function takeSurvey(client: KubeClient, kind: MigrationKind, naming
       ...(await listAll(client, kinds.CLUSTER_ROLE_BINDINGS)),
       ...(await listAll(client, kinds.ROLE_BINDINGS)),
     ],
-    denials,
-    operators,
-    secretBytes: mustWeigh ? await weighSecrets(client) : 0,
-    operatorLeases: await readOperatorLeases(client),
-    takenAt: Date.now(),
   };
 }
 
@@ -169,6 +207,26 @@ export async function scan(client: KubeClient, matches: (candidate: Dependent) =
 
 export function scanDependents(client: KubeClient): Promise<Scan> {
   return scan(client, ({ metadata }) => metadata.ownerReferences?.some(isTenantOwner) ?? false);
+}
+
+/**
+ * A text that changes with any admission webhook or policy other than the freeze, of whichever kinds the cluster
+ * serves. It is undefined if one of those kinds cannot be read.
+ */
+export async function readAdmissionVersion(client: KubeClient): Promise<string | undefined> {
+  const versions = (await groupVersions(client)).filter((each) => each.startsWith(`${VALIDATING_WEBHOOKS.group}/`));
+  const read = async (): Promise<string> => {
+    const resources = (await Promise.all(versions.map((version) => collectable(client, version)))).flat();
+    const rules = await Promise.all(resources.map((resource) => client.list(resource, { metadataOnly: true })));
+    return rules
+      .flatMap(({ items }) => items)
+      .flatMap(({ metadata: { name, uid, resourceVersion } }) =>
+        name === FREEZE_NAME ? [] : `${uid} ${resourceVersion}`,
+      )
+      .sort()
+      .join();
+  };
+  return read().catch(ignoring(403, 404));
 }
 
 /** Not from the client's mapper, which leaves out an entry that it cannot read. A type missed here loses its objects. */

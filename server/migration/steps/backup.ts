@@ -4,19 +4,27 @@ import { readBackup, type Backup } from '@/lib/migration/backup';
 import { tenantsOf } from '@/lib/migration/checks/destinations';
 import { effectsOf } from '@/lib/migration/effects';
 import { journalRef, plannedTotal } from '@/lib/migration/journal';
-import { idOf, isControlPlane, portable, without } from '@/lib/migration/layout';
+import { idOf, isControlPlane, portable } from '@/lib/migration/layout';
 import type { Plan } from '@/lib/migration/plan';
+import { trialsOf, untried, type Rehearsal } from '@/lib/migration/rehearsal';
 import { verify } from '@/lib/migration/verify';
 import { isShownBy } from '@/lib/plan/plan';
-import { clusterScoped } from '@/lib/schemas/crd';
 import { listSome } from '@/lib/text';
 import { refusal, requireNoBlockers } from '../errors';
 import { planFor, refusalToCreate, type MigrationRequest, type Proposal } from '../propose';
 import { clusterIdentity, listAll, readCrds, readKubeconfigSecrets, readNamespaces } from '../reads';
 import type { Run } from '../run';
 import { readBlob, storeBackup, writeBlob } from '../storage';
-import { scanDependents, takeSurvey } from '../survey';
+import { readAdmissionVersion, scanDependents, takeSurvey } from '../survey';
 import { readClaims } from './claims';
+
+/** Makes the slow checks while others can still write, so that under the freeze only what has changed is tried again. */
+export async function rehearse(run: Run): Promise<void> {
+  // The freeze of an earlier run may exempt another admin, and would then refuse these dry runs.
+  if (run.backup || (await run.freeze.isOn())) return;
+  const { survey, plan } = await planAgain(run);
+  run.rehearsal = { ...(await tryCreates(run, plan)), secretBytes: survey.secretBytes };
+}
 
 /** The last step that changes no object. With a backup already taken, it checks that this still holds everything. */
 export async function backUp(run: Run): Promise<void> {
@@ -27,7 +35,7 @@ export async function backUp(run: Run): Promise<void> {
     const proposal = await planAgain(run);
     const { plan } = proposal;
     for (const step of journal.steps) if (step.state === 'pending') step.total = plannedTotal(step.name, plan);
-    await rehearse(run, plan);
+    await tryCreates(run, plan);
     const ref = await storeBackup(client, journal.id, await backupOf(run, proposal));
     // What was read back is what the run goes on with, exactly as a resume would.
     run.backup = readBackup(await readBlob(client, ref));
@@ -39,10 +47,10 @@ export async function backUp(run: Run): Promise<void> {
   await run.save();
 }
 
-async function planAgain({ client, journal, admin }: Run): Promise<Proposal> {
+async function planAgain({ client, journal, admin, rehearsal }: Run): Promise<Proposal> {
   if (!journal.request) throw refusal('The journal has lost its request.');
   const request = JSON.parse(await readBlob(client, journal.request)) as MigrationRequest;
-  const survey = await takeSurvey(client, journal.kind, admin.naming);
+  const survey = await takeSurvey(client, journal.kind, admin.naming, rehearsal?.secretBytes);
   // The first step watched the operator's Lease expire, which is better evidence than its timestamp.
   const plan = planFor({ ...survey, operatorLeases: [] }, { ...request, acknowledge: journal.acknowledged });
   if (plan.fingerprint !== request.fingerprint) throw refusal('Objects have changed since the plan was made.');
@@ -56,14 +64,15 @@ async function planAgain({ client, journal, admin }: Run): Promise<Proposal> {
  * A schema or an admission webhook may have become stricter since an object was stored, and would refuse it once the
  * original has gone with its CRD.
  */
-async function rehearse(run: Run, { from, to }: Plan): Promise<void> {
-  const swapped = new Set(clusterScoped(from.crds).map(({ spec }) => spec.names.kind));
-  const arriving = without(to.objects, from.objects).filter(({ kind = '' }) => swapped.has(kind));
-  await run.each(arriving, async (object) => {
-    const trial = { ...object, metadata: { ...object.metadata, namespace: undefined } };
+async function tryCreates(run: Run, plan: Plan): Promise<Rehearsal> {
+  const trials = trialsOf(plan);
+  // The rules are read first, so that one which changes during the dry runs counts as changed afterwards.
+  const rehearsal = { trials, admission: trials.length > 0 ? await readAdmissionVersion(run.client) : undefined };
+  await run.each(untried(rehearsal, run.rehearsal), async (trial) => {
     const why = await refusalToCreate(run.client, trial);
     if (why) throw refusal(`${idOf(trial)} could not be created again: ${why}.`);
   });
+  return rehearsal;
 }
 
 async function backupOf({ client, journal }: Run, { survey, plan }: Proposal): Promise<Backup> {

@@ -72,7 +72,7 @@ async function install(run: Run, crd: CustomResourceDefinition): Promise<void> {
 const BLIND_WAIT_MS = 90_000;
 const GIVE_UP_AFTER_MS = 10 * 60_000;
 const REACTS_WITHIN_MS = 5_000;
-const BETWEEN_PROBES_MS = 1_000;
+const BETWEEN_PROBES_MS = 250;
 
 const HARMLESS_SPECS: Record<string, TenantObject['spec']> = {
   [CONTROL_PLANES.kind]: { deletionPolicy: 'Retain' },
