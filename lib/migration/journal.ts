@@ -3,6 +3,7 @@ import { AppError } from '../errors';
 import { jobJournalSchema, journalFormat, journalName, stepRecordSchema, type StepRecord } from '../jobs/journal';
 import type { ConfigMap } from '../kube/core';
 import { type Ref } from '../kube/object';
+import { sum } from '../numbers';
 import { buildRecord, hasFormat, readRecord, recordMeta, STATE_NAMESPACE } from '../state';
 import { isControlPlane, without, type TenantObject, type Transition } from './layout';
 import { operatorSchema } from './operator';
@@ -67,7 +68,6 @@ const ENOUGH_TO_MEASURE = 50;
 export function secondsLeft(steps: MigrationStep[], now: number): number {
   const elapsed = ({ startedAt, finishedAt }: StepRecord): number =>
     startedAt ? ((finishedAt ? Date.parse(finishedAt) : now) - Date.parse(startedAt)) / 1000 : 0;
-  const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
   const working = steps.filter(({ name, done }) => done > 0 && !STEPS[name].waitSeconds);
   const handled = sum(working.map(({ done }) => done));
