@@ -173,7 +173,7 @@ function RemedyButton({ finding }: { finding: FindingView }): ReactNode {
         <Split /> Resolve
       </>
     );
-    // The dialog is on the Findings page, since the page of a control plane goes when that is evicted.
+    // The dialog is on the Findings page, because a control plane's own page disappears when it is evicted.
     return open ? (
       <Button denied={denied} onClick={() => open(clusterPath)}>
         {label}

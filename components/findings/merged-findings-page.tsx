@@ -21,7 +21,7 @@ type Key = FindingsViewKey | 'cluster' | 'cursor';
 
 const loadSchema: LoadSchema<FindingsResponse> = async () =>
   (await import('@/lib/findings/api')).findingsResponseSchema;
-/** No linked Planedeck can push the list off the screen. */
+/** This limit keeps a linked Planedeck from pushing the list off the screen. */
 const CAUSES_SHOWN = 5;
 
 export function MergedFindingsPage(): ReactNode {

@@ -156,7 +156,7 @@ interface CallOffProps {
   hidden?: boolean;
 }
 
-/** When hidden, it still says what came of it. */
+/** A hidden button still reports the outcome of its action. */
 function CallOff({ clusterPath, denied, hidden }: CallOffProps): ReactNode {
   const cancel = useAction({
     title: `Calling off the purge of ${clusterPath}`,

@@ -20,7 +20,7 @@ const isMigration = ({ kind }: JobSummary): boolean => kind === 'migration' || k
 
 export function JobsPage(): ReactNode {
   const query = useCall('GET /jobs', {}, { refetchInterval: POLL_MS });
-  // Held here and not in the row, which goes when its job ends.
+  // The page holds this state, because a row disappears when its job ends.
   const [chosen, choose] = useState<string>();
   return (
     <Page title="Jobs">

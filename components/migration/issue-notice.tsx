@@ -22,7 +22,7 @@ interface IssuesProps extends PlanIssues {
   actionFor?: ActionFor;
 }
 
-/** A plan's blockers and warnings, with a checkbox on each blocker that the admin's word can lift. */
+/** A plan's blockers and warnings, with a checkbox on each blocker that the admin can acknowledge. */
 export function Issues({ blockers, warnings, acknowledged, onAcknowledge, actionFor }: IssuesProps): ReactNode {
   const checkbox = ({ code }: Issue): ReactNode => (
     <Checkbox

@@ -100,7 +100,7 @@ function Movers({ from, to, preselected }: { from: string; to: string; preselect
     { title: 'Name', cell: ({ name }) => <Identifier value={name} /> },
     { title: 'Status', className: 'w-28', cell: ({ status }) => <StatusBadge status={status} /> },
   ];
-  // One that has gone has no checkbox left to clear.
+  // A control plane that has gone is dropped from the selection, because it has no checkbox left to clear.
   const controlPlanes = (query.data ?? [])
     .filter(({ name }) => selected.has(name))
     .map(({ name }) => ({ namespace: from, name }));

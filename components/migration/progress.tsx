@@ -66,7 +66,7 @@ export function Outcome({ migration, refresh }: { migration: MigrationView; refr
         </Callout>
       ) : (
         error && (
-          <Callout tone="bad" title="The last run was withdrawn">
+          <Callout tone="bad" title="The last run was refused">
             {error}
           </Callout>
         )

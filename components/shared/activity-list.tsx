@@ -69,7 +69,7 @@ export function ActivityRows({ items, known }: { items: ActivityEntry[]; known: 
   );
 }
 
-/** A change to the tree is recorded for both the project and its parent, and a list of everything has the two. */
+/** A change to the tree is recorded for both the project and its parent, so a list of all tenants would show it twice. */
 function isFirstTelling(
   { at, user, action, restricted, controlPlane }: ActivityEntry,
   index: number,

@@ -48,7 +48,11 @@ export function Anatomy({ title, name: { value, parts }, dotted }: Props): React
       <p className="font-mono leading-6 break-all">
         {parts.map(({ role, text, cut }, index) =>
           cut ? (
-            <del key={index} title="Cut to fit" className="text-muted decoration-bad select-none">
+            <del
+              key={index}
+              title="This part was cut off to fit the limit"
+              className="text-muted decoration-bad select-none"
+            >
               {text}
             </del>
           ) : (

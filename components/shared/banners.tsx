@@ -10,7 +10,7 @@ import { useAnnouncements, useLateFailures } from '../api/use-action';
 import { Button, ButtonLink } from '../ui/button';
 import { Callout, Callouts } from '../ui/callout';
 
-/** What holds for every page. */
+/** The banners that appear on every page. */
 export function Banners(): ReactNode {
   const { data: session, error } = useSession();
   const [failures, dismiss] = useLateFailures();

@@ -23,7 +23,7 @@ export function DownloadButton({ about, fileName, request, disabled, children }:
   const action = useAction({
     async mutationFn() {
       const file = await (await request()).blob();
-      // Without the mark, Excel reads a CSV file in the computer's own encoding.
+      // Without the byte order mark, Excel reads a CSV file in the computer's own encoding.
       download(fileName, new Blob(fileName.endsWith('.csv') ? ['\ufeff', file] : [file]), file.type);
     },
   });

@@ -68,7 +68,7 @@ export function FilteredActivity(place: Place): ReactNode {
       <div className="grid grid-cols-2 items-start gap-2 border-b p-3 sm:grid-cols-[repeat(auto-fit,minmax(9rem,1fr))]">
         {!place.namespace && <TextField label="Tenant" placeholder="Any" {...bind('tenant')} />}
         <TextField label="User" placeholder="Anyone" {...bind('user')} />
-        <TextField label="Action" placeholder="Such as deleted" {...bind('action')} />
+        <TextField label="Action" placeholder="For example, deleted" {...bind('action')} />
         <TextField label="From (UTC)" type="date" {...bind('since')} />
         <TextField label="To (UTC)" type="date" {...bind('until')} />
         <SelectField

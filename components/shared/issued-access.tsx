@@ -34,7 +34,7 @@ export function IncompleteUsage(): ReactNode {
   );
 }
 
-/** Deleting the operator's account would lock everyone out, where a rotation has it made again. */
+/** Deleting the operator's account would lock everyone out, whereas a rotation creates it again. */
 const isOperators = ({ resource, namespace, name }: InsideCredential): boolean =>
   resource === 'serviceaccounts' && namespace === KPLANE_NAMESPACE && name === 'controlplane-admin';
 
@@ -89,7 +89,7 @@ interface Props {
 
 /** Offers to revoke tokens and to rotate the credentials behind downloaded kubeconfigs. */
 export function EndAccessDialog({ title, holdings, children }: Props): ReactNode {
-  // As they were when it opened, so that a row stays once it is done.
+  // Keep the lists as they were when the dialog opened, so that a row stays once it is done.
   const [{ tokens, downloads, credentials }] = useState(holdings);
   const rotations = new Map(downloads.map(({ controlPlane }) => [keyOf(controlPlane), controlPlane]));
   const [chosen, setChosen] = useState<string[]>([]);

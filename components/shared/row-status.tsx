@@ -10,7 +10,7 @@ import { SeverityBadge } from './severity';
 
 type Props = Pick<FleetRow, 'namespace' | 'name' | 'status' | 'reason' | 'findings' | 'freeze'> & Homed;
 
-/** A control plane's status beside its findings. With a critical one, Ready is no good news, and is not green. */
+/** A control plane's status beside its findings. Ready is not shown in green if a finding is critical. */
 export function RowStatus({ namespace, name, status, reason, findings, freeze, cluster }: Props): ReactNode {
   const isMisleading = status === 'ready' && findings?.severity === 'critical';
   return (

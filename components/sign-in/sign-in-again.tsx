@@ -17,7 +17,7 @@ export function SignInAgain(): ReactNode {
 
   useEffect(() => {
     firstUser.current ??= data?.user;
-    // Nothing of one user's is left for the next.
+    // If another user has signed in, they must not see the previous user's data.
     if (data && data.user !== firstUser.current) location.reload();
   }, [data]);
 

@@ -21,7 +21,7 @@ const addonViewSchema = namedObject('AddonView', {
   applied: z.number(),
   pending: z.number(),
   failed: z.number(),
-  /** Of the whole fleet, so only for platform admins. */
+  /** The rollout covers the whole fleet, so only platform admins see it. */
   rollout: namedObject('AddonRollout', {
     phase: z.enum(ROLLOUT_PHASES),
     /** Whole sentences that say where it stands, and the way on. */

@@ -19,7 +19,7 @@ const installationSchema = z.object({
   reason: z.string().optional(),
   /** Every type of which the control plane may hold one of its objects. It is stored before any is applied. */
   types: z.array(typeSchema),
-  /** Of the fields that it owned when this revision was last applied whole. */
+  /** A digest of the fields that it owned when this revision was last applied whole. */
   fingerprint: z.string().optional(),
   /** The rollout's `retries` at the last attempt, and its `skips` when this began to fail. */
   retries: z.number(),

@@ -22,9 +22,9 @@ export interface Call {
   /** Which of a user's limits it counts against. The default is `read` for a GET, and `write` for the rest. */
   lane?: 'file' | 'snapshot' | 'stream';
   query?: z.ZodType;
-  /** Of a successful reply. The default is 200. */
+  /** The status of a successful reply. The default is 200. */
   status?: 201 | 202 | 204 | 303;
-  /** Of a JSON reply. */
+  /** The schema of a JSON reply. */
   reply?: z.ZodType;
   /** The reply where the body asks for a dry run. Its status is the same. */
   dryRunReply?: z.ZodType;
@@ -32,7 +32,7 @@ export interface Call {
   refusal?: z.ZodType;
   /** The media type of a reply that is a file or a stream. */
   produces?: string;
-  /** Of a file that is JSON. */
+  /** The schema of a file that is JSON. */
   file?: z.ZodType;
   /** Which change notices outdate the reply. Without it, as for a dry run, that is `fleet`. */
   follows?: Follows;

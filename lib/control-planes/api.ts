@@ -41,7 +41,7 @@ export type NamePreview = z.infer<typeof namePreviewSchema>;
 const scheduleViewSchema = namedObject('ScheduleView', {
   ...scheduleSchema.shape,
   source: z.enum(['own', 'class', 'blueprint']),
-  /** Of the class or the blueprint. */
+  /** The name of the class or the blueprint. */
   name: z.string().optional(),
   /** The control plane has left that class or blueprint, whose schedule goes on until it is released. */
   isEarlier: z.boolean().optional(),
@@ -77,7 +77,7 @@ export const controlPlaneDetailSchema = namedObject('ControlPlaneDetail', {
   addons: z.array(addonStandingSchema),
   /** Absent until it has been measured. It names no types to a user who may not look inside. */
   measurement: measurementSchema.optional(),
-  /** Its own. */
+  /** The control plane's own schedule, as opposed to its class's or its blueprint's. */
   snapshotSchedule: scheduleSchema.optional(),
   /** Every schedule that is in effect, its own among them. Each keeps snapshots for itself. */
   snapshotSchedules: z.array(scheduleViewSchema),

@@ -27,7 +27,7 @@ interface Entry {
  */
 export class Audit {
   readonly routingRows = new SortedMultimap(compareRoutingRows);
-  /** Told when a leak begins to stand, and when it ends. */
+  /** Called when a leak begins, and when it ends. */
   readonly leakChanges = new Listeners<[leak: Leak, stands: boolean]>();
   /** By path, the keys whose entries hold a leak of it. */
   private readonly leaking = new SortedMultimap<AuditKey>(compareText);
@@ -39,7 +39,7 @@ export class Audit {
 
   constructor(
     readonly inputs: AuditInputs,
-    /** Told when what is known of a control plane, or without one of the fleet's leftovers, has changed. */
+    /** Called when a control plane's findings or routing have changed, or with no argument when the fleet's leftovers have. */
     private readonly onChange?: (controlPlane: Ref | undefined) => void,
   ) {
     this.dirty = new DirtySet(inputs);

@@ -73,7 +73,7 @@ export function examine(controlPlane: ControlPlane, { network, kubeconfigs }: Au
   return { ...situation, findings: findings.map(withFix), dueAt, leaks };
 }
 
-/** Registrations that name a control plane which does not exist answer for themselves. */
+/** A Registration whose control plane does not exist gets findings of its own. */
 export function examineStrays(target: Ref, network: Network): Finding[] {
   return registrationsOf(target, network).flatMap((registration) => {
     const { namespace = '', name } = registration.metadata;

@@ -49,7 +49,7 @@ export function planRepair(
     const isOpen = applies && hasToLeave && metadata.annotations?.[COPY_REQUEST_ANNOTATION] === undefined;
     return isOpen ? { annotations: { [COPY_REQUEST_ANNOTATION]: 'true' }, grants: [] } : undefined;
   }
-  // Exposed credentials leave no doubt whose the path is.
+  // Exposed credentials do not put the ownership of the path in dispute.
   const isDisputed = findings.some(({ code, severity }) => severity === 'critical' && code !== 'CredentialsExposed');
   if (!applies || isDisputed || controlPlane.metadata.deletionTimestamp || labelFault(path)) return undefined;
   if (fix === 'pin-path') return { clusterPath: path, grants: [] };
@@ -75,7 +75,7 @@ export function planRepair(
   return { route: allowLongRequests(route, network), grants: isGranted ? [] : grantsFor(route) };
 }
 
-/** A grant is the only thing that a fix writes by which anyone gains anything. */
+/** Of all that a fix can write, only a ReferenceGrant gives anyone more access. */
 export function repairEffects({ grants }: Repair): Effect[] {
   return grants.flatMap(({ metadata, spec }) =>
     spec.from.flatMap(({ namespace }) =>

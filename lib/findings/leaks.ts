@@ -22,7 +22,7 @@ export interface Leak extends ExposureCause {
   rival?: Holder;
 }
 
-/** Whether a control plane on this claim's path is another's. After a restore, the holder itself only looks like one. */
+/** Whether a control plane on this claim's path is not its holder. After a restore the holder can look foreign, but is not. */
 export function isRival(claim: Claim | undefined, user: Holder): boolean {
   return claim?.holder !== undefined && !isHeldBy(claim, user) && !isFromEarlierNamespace(claim, user);
 }

@@ -156,7 +156,7 @@ const service = [
   ...tenancy,
 ];
 
-/** And in the state namespace alone. */
+/** What Planedeck's own identity needs only in the state namespace. */
 const state = [
   PURGING,
   rule('', ['configmaps', 'secrets'], [...READ, ...WRITE]),

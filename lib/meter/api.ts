@@ -14,7 +14,7 @@ export type TypeSize = z.infer<typeof typeSizeSchema>;
 
 export const measurementSchema = namedObject('Measurement', {
   objects: z.number(),
-  /** Of the objects as JSON. */
+  /** The size of the objects as JSON. */
   bytes: z.number(),
   /** When the measuring began. Every write that had ended by then is counted. */
   measuredAt: z.string(),

@@ -12,7 +12,7 @@ export const errorCodeSchema = z.enum(ERROR_CODES).meta({ id: 'ErrorCode' });
 
 const errorDetailsSchema = namedObject('ErrorDetails', {
   field: z.string().optional(),
-  /** Of the file that was sent. */
+  /** The line at fault in the file that was sent. */
   line: z.number().optional(),
   /** A name that is free, where the one asked for is not. */
   suggestedName: z.string().optional(),

@@ -9,7 +9,7 @@ interface Entry {
   finding?: { severity: Severity; title: string; risk: string; remedy: string };
   /** The code under which the audit reports a guard's problem, if that is another. */
   reportedAs?: string;
-  /** A migration's plan reports it. The admin's word can lift a blocker that is `acknowledgeable`. */
+  /** A migration's plan reports it. An admin can lift a blocker that is `acknowledgeable`. */
   plan?: { blocks: boolean; message: string; remedy: string; acknowledgeable?: true };
 }
 
@@ -23,7 +23,7 @@ const [critical, warning, info] = [finding('critical'), finding('warning'), find
 const planned =
   (blocks: boolean, acknowledgeable?: true) =>
   (message: string, remedy: string): With<'plan'> => ({ plan: { blocks, message, remedy, acknowledgeable } });
-/** Of the guards' problems, what lets one tenant reach another blocks. What stays as broken as it was does not. */
+/** A guard's problem blocks a migration if it lets one tenant reach another. A fault that merely stays as it was does not. */
 const [blocker, acknowledgeable, caveat] = [planned(true), planned(true, true), planned(false)];
 
 const RETIRE = 'its deletion policy to Retain, and delete it';

@@ -17,7 +17,7 @@ import type { RelinkPlan, RelinkRequest, Unlinked } from './api';
 /** One namespace that Planedeck's records no longer fit, and what a relink would write for it. */
 export interface Relink {
   view: Unlinked;
-  /** Of the namespace as it is now. Empty if it has gone. */
+  /** The UID of the namespace as it is now. Empty if it has gone. */
   uid: string;
   earlierUid?: string;
   entry?: Entry;

@@ -131,7 +131,7 @@ export type PatchKind = Patch['selector']['kind'];
 export const blueprintChoice = z.strictObject({
   kind: z.enum(['Blueprint', 'ClusterBlueprint']),
   name: objectName,
-  /** Of a Blueprint. Unset means the nearest namespace that offers one of this name. */
+  /** The namespace of a Blueprint. Unset means the nearest namespace that offers one of this name. */
   namespace: dnsLabel.optional(),
   variant: shortText.min(1).optional(),
 });

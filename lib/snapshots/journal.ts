@@ -16,7 +16,7 @@ const contentsJournalSchema = jobJournalSchema.extend({
   clusterPath: z.string(),
   /** Who held the path's claim. The leader keeps a snapshot's current, since the claim goes with a Destroy. */
   holder: holderSchema,
-  /** Of the control plane that the job was asked for. A clone's is not known beforehand. */
+  /** The UID of the control plane that the job was asked for. A clone's is not known beforehand. */
   controlPlaneUid: z.string().optional(),
   finishedAt: z.string().optional(),
   /** Somebody has asked for it to stop. The leader then ends it, and never takes it up again. */
@@ -33,9 +33,9 @@ export const snapshotJournalSchema = contentsJournalSchema.extend({
   oneMoment: z.boolean().optional(),
   /** The sources of the schedules that it was taken for. Without this, a scheduled one is of the control plane's own. */
   scheduledFor: z.array(z.string()).optional(),
-  /** Of the organisation's namespace when it was taken. It counts against that one once its own namespace has gone. */
+  /** The UID of the organisation's namespace at the time. The snapshot counts against it once its own namespace has gone. */
   organisationUid: z.string().optional(),
-  /** Of one that came from a file: when the file says that it was taken. */
+  /** For a snapshot that came from a file: when the file says that it was taken. */
   takenAt: z.string().optional(),
   /** When the leader first saw that its path had been destroyed. */
   destroyedAt: z.string().optional(),

@@ -78,7 +78,7 @@ export const tenantDetailSchema = namedObject('TenantDetail', {
   ...tenantRowSchema.shape,
   uid: z.string(),
   adopted: z.boolean(),
-  /** Its own. A project without a contact or a cost centre has those under `inherited`. */
+  /** The tenant's own contact. A project without a contact or a cost centre has those under `inherited`. */
   contact: z.string().optional(),
   costCentre: z.string().optional(),
   inherited: detailsSchema.omit({ displayName: true }),
@@ -180,7 +180,7 @@ export const adoptionPreviewSchema = namedObject('AdoptionPreview', {
   losses: z.array(accessChangeSchema),
   quota: z.number().nullable(),
   warnings: z.array(z.string()),
-  /** Of the three lists. Given with the real call, it is refused if they are no longer what was reviewed. */
+  /** A digest of the three lists. A call that sends it is refused if they are no longer what was reviewed. */
   fingerprint: z.string(),
 });
 export type AdoptionPreview = z.infer<typeof adoptionPreviewSchema>;

@@ -6,7 +6,7 @@ import { RESERVED_AT_ANNOTATION } from './kinds';
 
 export const entrySchema = z.object({
   name: z.string(),
-  /** Of the namespace, so that another of the same name is no part of the tree. Empty until it has been created. */
+  /** The namespace's UID, so that a later one of the same name is not in the tree. Empty until it has been created. */
   uid: z.string(),
   parent: z.string().optional(),
   /** Control planes, in it and all its projects. Unset is no limit. */

@@ -15,7 +15,7 @@ export const usageFilter = z
     /** A leading minus puts the most first. The default is `-bytes`. */
     sort: z.enum([...SORT_FIELDS, ...SORT_FIELDS.map((field) => `-${field}` as const)]),
     namespace: dnsLabel,
-    /** Of a control plane. */
+    /** The name of a control plane. */
     name: shortText,
     costCentre: shortText,
   })
@@ -45,9 +45,9 @@ const totalsSchema = namedObject('UsageTotals', {
   ...figures,
   /** Those that exist now. */
   controlPlanes: z.number(),
-  /** Of the oldest measurement that is part of `objects` and `bytes`. */
+  /** The time of the oldest measurement that is part of `objects` and `bytes`. */
   measuredAt: z.string().nullable(),
-  /** Of the latest count that is part of `requests` and `errors`. */
+  /** The time of the latest count that is part of `requests` and `errors`. */
   countedAt: z.string().nullable(),
 });
 export type UsageTotals = z.infer<typeof totalsSchema>;

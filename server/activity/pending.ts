@@ -21,7 +21,7 @@ import { mapAtOnce } from '../process/timing';
 const ENTRIES_PER_RECORD = 100;
 /** Even the longest entries then fit into a record. */
 const ENTRIES_PER_WRITE = 400;
-/** Of one stream on one replica, while the API server does not take them. */
+/** How many entries of one stream a replica holds while the API server does not take them. */
 const MOST_UNWRITTEN = 50_000;
 const WRITES_AT_ONCE = 8;
 const NO_ROOM = "they could not be stored for too long. Planedeck's log has them";

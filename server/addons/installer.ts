@@ -25,7 +25,7 @@ import { AddonVisit, typeKey, type Outcome } from './inside';
 
 /** The slow look for drift sends no more requests than this, to all servers together, however large the fleet is. */
 export const LOOK_REQUESTS_PER_SECOND = 5;
-/** Nor does it come to one control plane more often than this. */
+/** The shortest time between two looks for drift in one control plane. */
 const LOOK_EVERY_MS = 30 * 60_000;
 /** The claim, the namespace, the kubeconfig, and finding the address that answers. */
 const REQUESTS_TO_ENTER = 5;

@@ -26,7 +26,7 @@ export async function openDashboard(host: string, port: number, { defer, signal 
     url: web.url,
     async start(config, clients) {
       const app = startApp({ ...config, listeningAt: isLoopback(host) ? web.url : undefined }, clients);
-      // Together: the open streams that would hold the server end with the manager.
+      // Stop both at once, because the server waits for open streams, which end only when the manager stops.
       defer(() => Promise.all([web.close(), app.manager.stop()]));
       const metrics = config.metricsPort === undefined ? undefined : await app.metrics.serve(host, config.metricsPort);
       defer(() => metrics?.close());

@@ -60,7 +60,7 @@ function withLink(links: Link[], link: Link): Link[] {
 
 type Settings = Pick<Config, 'name' | 'colour' | 'link' | 'host' | 'port' | 'publicUrls'>;
 
-/** Refuses what no one flag shows to be wrong. */
+/** Refuses flags that are each valid, but wrong in combination. */
 export function checkLinks(settings: Settings): void {
   const fault = linksFault(settings);
   if (fault) throw new AppError('Invalid', fault);

@@ -43,7 +43,7 @@ export const idFlag = (): Option =>
     parseNonEmpty,
   );
 
-/** Holds a flag to the rule that the API has for the same field. */
+/** Checks a flag against the rule that the API has for the same field. */
 function checkedBy(schema: z.ZodType): <Value>(value: Value) => Value {
   return (value) => {
     try {

@@ -228,7 +228,7 @@ async function findJournal({ client }: Admin, id: string | undefined): Promise<J
 
 /** Reports how the run ends. */
 async function follow({ client, stop, recorded }: Driver, { ended }: Launch): Promise<void> {
-  // Stopping between two writes hands the lock back at once. Any sooner, a signal has to kill, or the run would start.
+  // Stopping between two writes hands the lock back at once. Until now a signal had to kill the process, or the run would have started.
   abortOnInterrupt(stop);
   const [{ id, phase, error }] = await Promise.all([ended, ...recorded]);
   if (phase === 'Interrupted') {

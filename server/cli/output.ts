@@ -48,7 +48,7 @@ export function print(output: 'json' | undefined, result: object, words: string)
   process.stdout.write(`${output === 'json' ? plainJson(JSON.stringify(result, null, 2)) : plainLines(words)}\n`);
 }
 
-/** The result of a command that has said its words along the way. Only `-o json` prints it. */
+/** The result of a command that has already reported its progress in words. Only `-o json` prints it. */
 export function printResult(result: object): void {
   if (isForProgram) print('json', result, '');
 }
@@ -65,7 +65,7 @@ const ACTIVE = /[\p{Cc}\p{Bidi_Control}]/gu;
 /** Text that a tenant or a server may have chosen, on one line and without anything that a terminal would act on. */
 export const plain = (text: string): string => text.replace(ACTIVE, ' ');
 
-/** The same, but its lines and tabs stay. */
+/** Like `plain`, but it keeps line breaks and tabs. */
 export const plainLines = (text: string): string =>
   text.replace(ACTIVE, (character) => ('\n\t'.includes(character) ? character : ' '));
 

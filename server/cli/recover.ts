@@ -28,7 +28,7 @@ const LOOK_EVERY_MS = 200;
 /** Longer than a change of leader takes. */
 const LEADER_PATIENCE_MS = 30_000;
 const LEADER_RECHECK_MS = 5_000;
-/** As for a partial restore. */
+/** The same exit code as for a partial restore. */
 const EXIT_PARTIAL = 5;
 
 export function recoverCommand(): Command {
@@ -47,7 +47,7 @@ async function run({ yes, from, ...options }: Options): Promise<void> {
   if (!options.snapshotStore)
     throw new AppError('Invalid', 'Name the store of the lost installation with --snapshot-store.');
   const clients = await connectTo(options, say);
-  // Here the admin's own rights write Planedeck's records, so a refusal is theirs to hear.
+  // Here the admin's own rights write Planedeck's records, so the admin is shown any refusal.
   const manager = new Manager({ ...clients, service: clients.self }, options);
   const { cluster, actors, services } = wireCluster(manager);
   const actor = new Actor(actors, await reviewIdentity(clients.self), clients.self, 'self', 'planedeck recover');

@@ -33,7 +33,7 @@ export function relinkCommand(): Command {
 async function run(names: string[], { yes, forget, ...options }: Options): Promise<void> {
   logOnlyProblems();
   const clients = await connectTo(options, say);
-  // Here the admin's own rights write Planedeck's records, so a refusal is theirs to hear.
+  // Here the admin's own rights write Planedeck's records, so the admin is shown any refusal.
   const manager = new Manager({ ...clients, service: clients.self }, options);
   const { cluster, actors } = wireCluster(manager);
   const identity = await reviewIdentity(clients.self);

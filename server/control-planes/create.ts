@@ -111,7 +111,7 @@ export async function create(
     await options.check?.(object);
     return options.dryRun ? tried : await claimAndWrite(opened, object, input);
   } catch (error) {
-    // In the words of the preview and the tenant's page, where the cache knows as much.
+    // Report a full quota with the same message as the preview, if the cache also shows it as full.
     if (isKubeError(error, 403) && isAppError(toAppError(error), 'QuotaExceeded'))
       refuseOn(quotaProblems(fleet, CONTROL_PLANES, input.namespace).map((found) => ({ ...found, field: undefined })));
     throw withFreeName(error, fleet, input);

@@ -16,7 +16,7 @@ import { askAboutImpersonation, askAsStranger } from './probes';
 import { SharedServer, type OperatorKubeconfigs } from './shared-server';
 
 const PATHS_ASKED = 3;
-/** Of the first so many control planes, so many are tried, since some may be behind an origin that is not allowed. */
+/** How many control planes are considered, and how many are tried. Some may be behind an origin that is not allowed. */
 const SEARCHED = 100;
 const CANDIDATES = 10;
 const ASK_AGAIN_MS = { well: 10 * 60_000, impersonating: 60_000, otherwise: 15_000 };

@@ -13,7 +13,7 @@ export function classObservations(object: ControlPlane, fleet: Fleet): Observati
   if (deletionTimestamp || namespace === STATE_NAMESPACE) return [];
   return guard({ action: 'place', object }, fleet).flatMap(({ code, message }) => {
     const found = findingCodeOf(code);
-    // A default alone is no limit to escape.
+    // A default class alone sets no limit, so a control plane without a class escapes nothing.
     return found && classChoiceIn(namespace, fleet).requiredBy !== 'default' ? { code: found, message } : [];
   });
 }

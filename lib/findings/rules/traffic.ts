@@ -62,7 +62,7 @@ function hazardsOf(controlPlane: ControlPlane, kind: UrlKind, resolution: Resolu
   }
   if (!obstacle && !isKnownHost(controlPlane, kind, resolution, network)) {
     const message = `Its ${kind} URL names "${hostname}", which is not known to be the shared API server.`;
-    // No allowed origin vouches for a Service.
+    // --allow-origin names hosts, so it cannot make a Service trusted.
     const remedy =
       resolution.entry.via === 'service'
         ? "Use the shared API server's address. If this Service is the shared API server, name it with --shared-api-url."

@@ -41,7 +41,7 @@ import type { Upstreams } from '../../shared-server/upstreams';
 const MIB = 2 ** 20;
 /** A control plane that has been idle may be slow to answer. */
 const CALL_LIMITS = { timeoutMs: 20_000, maxBytes: 8 * MIB };
-/** Of the shared server's OpenAPI document, and of all the CRDs that go into one of a control plane's. */
+/** The limit on the shared server's OpenAPI document, and on all the CRDs in a control plane's document. */
 const MAX_OPENAPI_MIB = 64;
 const OPENAPI_KEPT = { maxSize: 64 * MIB, ttl: 5 * 60_000, ttlAutopurge: true };
 const CRDS_AT_ONCE = 4;

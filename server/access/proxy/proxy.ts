@@ -135,7 +135,7 @@ export class KubernetesProxy {
     const inspect = (answer: Answer): void => {
       audit?.(answer);
       if (warnings.length > 0) answer.headers.warning = [answer.headers.warning ?? [], warnings].flat().join(', ');
-      // Passed on, a 401 would tell the client that its own token is bad. A pod's is the client's affair.
+      // Passing on a 401 would tell the client that its own token is bad. A 401 from a proxied pod is meant for the client.
       if (answer.statusCode === 401 && target?.subresource !== 'proxy')
         throw new AppError(
           'Unavailable',

@@ -285,7 +285,7 @@ export function clientCommands(): Command[] {
       credentialCommand(),
       ...generalCommands(),
     ]
-      // The plugin resolves its own, in silence.
+      // kubectl's plugin resolves its own server, because it must print no notes.
       .map((command) => (command.name() === 'credential' ? command : withServerResolved(command)))
       .map(withExitCodes)
   );

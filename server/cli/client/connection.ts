@@ -39,7 +39,7 @@ async function serverOf(options: ServerOptions): Promise<string> {
 export const notSignedIn = ({ loginCommand }: Saved): AppError =>
   new AppError('Unauthenticated', `You are not signed in. Run "${loginCommand}".`);
 
-/** With the flags, or else the saved login. */
+/** Connects with --server and --token, or else with the saved login. */
 export async function connectToPlanedeck(options: ServerOptions): Promise<Connection> {
   const saved = new Saved(await serverOf(options));
   await announce(saved.server);
@@ -65,7 +65,7 @@ function whyRefused({ server, loginCommand }: Saved, { token, isGiven, pipeline 
   return `${server} does not accept this token. It may have expired.${source}`;
 }
 
-/** A mistyped name is refused just as another's tenant is, so the server cannot say which it was. */
+/** A mistyped name gets the same refusal as someone else's tenant, so the server cannot say which it was. */
 function doubt(name: string, what: string, lister: string): string {
   return `Check that "${name}" is the right ${what}. "planedeck ${lister}${onThisServer()}" shows yours.`;
 }
@@ -112,7 +112,7 @@ export function connectWith(saved: Saved, credential: Credential, namespace?: st
   return { ...createClient({ baseUrl: server, fetch: withToken }), server, token, fetch: withToken };
 }
 
-/** The flag's, or the user's only one. */
+/** The namespace that -n gives, or else the user's only namespace. */
 export async function namespaceOf(
   { call }: Client,
   given: string | undefined,

@@ -135,7 +135,7 @@ export class Copy {
     }
   }
 
-  /** Once the control plane exists: waits until it is filled, since it is filled from the upload, and deletes that. */
+  /** Waits until the new control plane has been filled from the upload, and then deletes the upload. */
   async finish(timeout: number): Promise<void> {
     const { connection, place, cluster } = this.to;
     if (!this.upload) return;

@@ -24,7 +24,7 @@ export interface Wanted {
   level: Level;
 }
 
-/** What a personal token is got with: a saved login, or a token that was given for this one run. */
+/** The credential that obtains a personal token: a saved login, or a token that was given for this one run. */
 interface Source {
   token: string;
   isGiven?: boolean;

@@ -71,7 +71,7 @@ async function bringBack(
       `Several deleted control planes had the name ${keyOf(params)}. Say which with --deletion: ${choices}.`,
     );
   }
-  // Of one that has no data, the server says why it cannot come back.
+  // If the control plane has no data left, the server says why it cannot come back.
   const entry = withData[0] ?? named[0];
   if (!entry)
     throw new AppError(

@@ -157,7 +157,7 @@ async function signOut(saved: Saved): Promise<void> {
 }
 
 /**
- * Has the server end what is marked for that, and only then forgets it. A token is revoked by presenting it, which
+ * Asks the server to end the marked logins and tokens, then forgets them. A token is revoked by presenting it, which
  * works after its login has expired. Resolves to why something is left, if anything is.
  */
 export async function endOnServer(saved: Saved): Promise<string | undefined> {

@@ -12,7 +12,7 @@ export function ignoreMismatch(): void {
   isDue = false;
 }
 
-/** Says once that the server hands out another client than this one. A server that hands out none names none. */
+/** Says once that the server hands out another client than this one. A server without a client sends no such header. */
 export function noteMismatch(server: string, { headers }: Response): void {
   const served = headers.get(CLIENT_BUILD_HEADER);
   if (!isDue || !served || !CLIENT_BUILD || served === CLIENT_BUILD) return;

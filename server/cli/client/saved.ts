@@ -141,7 +141,7 @@ export const hasExpired = (content: Login): boolean => isKept(content) && Date.p
 
 const currentFile = (configHome = usualConfigHome()): string => join(configHome, 'planedeck', 'current.json');
 
-/** That of the last `login` or `use`. */
+/** The server of the last `login` or `use`. */
 export async function currentServer(configHome?: string): Promise<string | undefined> {
   return (await load<{ server: string }>(currentFile(configHome)))?.server;
 }
@@ -173,7 +173,7 @@ export async function hasLoginsWithoutUrl(): Promise<boolean> {
   return (await usualLogins(usualConfigHome())).some(({ server }) => !server);
 }
 
-/** An earlier release saved no URL with a login, so only that of the current one can be told. */
+/** An earlier release saved no URL with a login, so only the current login's URL is known. */
 async function usualLogins(configHome: string): Promise<(Login & { server?: string })[]> {
   const directory = join(configHome, 'planedeck');
   const current = await currentServer(configHome);

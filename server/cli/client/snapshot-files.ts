@@ -39,7 +39,7 @@ export async function downloadSnapshot(id: string, given: string | undefined, op
   print(options.output, { ...snapshot, file }, words);
 }
 
-/** Whole or not at all, and for the owner's eyes only. */
+/** The file is saved whole or not at all, and only its owner can read it. */
 async function savePrivately(file: string, content: () => AsyncIterable<Uint8Array>): Promise<void> {
   const partial = `${file}.${process.pid}.partial`;
   const save = async (): Promise<void> => {

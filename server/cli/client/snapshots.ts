@@ -106,7 +106,7 @@ export async function restore(name: string, snapshotId: string, options: Restore
 
   const { items } = await connection.call('GET /namespaces/{namespace}/snapshots', { params });
   const origin = items.find(({ id }) => id === snapshotId)?.controlPlane ?? 'a control plane in another tenant';
-  // An id says nothing of whose it is, so this slip is easy.
+  // An id does not show which control plane it belongs to, so it is easy to give the wrong one.
   const slip =
     origin === name
       ? ''

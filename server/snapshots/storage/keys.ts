@@ -57,7 +57,7 @@ export class SnapshotKey {
     return this.manager.config.snapshotKey ?? (await this.records.read('').catch(asFailure))?.key ?? [];
   }
 
-  /** The same, for work that needs one. */
+  /** The keys, for work that cannot go on without one. */
   async required(): Promise<string[]> {
     const identities = await this.existing();
     if (identities.length > 0) return identities;
