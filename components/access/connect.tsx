@@ -29,10 +29,11 @@ export function levelHint(level: Level, { frozen }: { frozen?: boolean }): strin
 }
 
 export function useNotReady(): string | undefined {
-  const { ready, reason } = useControlPlane();
+  const { ready, reason, holdsClaim } = useControlPlane();
+  if (ready && !holdsClaim) return 'Nobody can connect, because it does not hold the claim on its cluster path.';
   // It takes a write inside the control plane to end an add-on's conflict.
   if (ready || reason === 'AddonFailed') return undefined;
-  return 'You can connect once it is Ready. The top of its Overview says what it is waiting for.';
+  return 'You can connect once it is Ready.';
 }
 
 const CLI_NEEDS = 'The CLI needs Node.js 20.9 or later.';
@@ -51,9 +52,7 @@ export function QuickConnect(): ReactNode {
         <h2 className="text-base font-semibold tracking-tight">Connect</h2>
         {level && (
           <p className="text-muted">
-            {notReady
-              ? 'You can connect once it is Ready.'
-              : `This adds it to your kubeconfig, with ${level} access that renews itself.`}
+            {notReady ?? `This adds it to your kubeconfig, with ${level} access that renews itself.`}
           </p>
         )}
       </div>
@@ -93,7 +92,7 @@ export function ConnectCard(): ReactNode {
   return (
     <Card title="Connect as yourself">
       {first && <p className="text-muted">Step 3 of 3. Download your kubeconfig, and run the command that appears.</p>}
-      {notReady && <Callout tone="info">{notReady}</Callout>}
+      {notReady && <Callout tone="info">{notReady} Its Overview says more.</Callout>}
       <SelectField
         label="Level"
         hint={levelHint(level, controlPlane)}

@@ -50,12 +50,14 @@ export function Verdict({ findings, children }: { findings: ReactNode; children:
       <div className="col-span-2 grid grid-cols-1 gap-2 wrap-anywhere sm:col-span-1 sm:col-start-2">
         {deletion ? (
           <AwaitedFinalizers deletion={deletion} />
-        ) : status === 'ready' ? (
-          <p className="text-muted">
-            <LastUse />
-          </p>
-        ) : (
+        ) : status !== 'ready' ? (
           <WhyNotReady />
+        ) : (
+          verdict.tone === 'good' && (
+            <p className="text-muted">
+              <LastUse />
+            </p>
+          )
         )}
         {error && <p className="text-warn">Its findings could not be checked, so there may be more. {error.message}</p>}
         <Problems problems={problems} />

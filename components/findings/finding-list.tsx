@@ -131,7 +131,7 @@ export function PressingFindings(): ReactNode {
               <div
                 key={`${code} ${finding.clusterPath}`}
                 className={clsx(
-                  'flex flex-wrap items-center gap-2 border-l-2 pl-3',
+                  'flex flex-wrap items-center gap-x-6 gap-y-2 border-l-2 pl-3',
                   severity === 'critical' ? 'border-bad' : 'border-warn',
                 )}
               >

@@ -24,7 +24,7 @@ export function Tabs(props: Props): ReactNode {
 
 /** The pages within one tab. */
 export function SubTabs(props: Props): ReactNode {
-  return <Links {...props} row="-mt-1 gap-1" link="rounded-md px-2 py-1 aria-[current]:bg-line sm:px-2.5" />;
+  return <Links {...props} row="-mt-1 flex-wrap gap-1" link="rounded-md px-2 py-1 aria-[current]:bg-line sm:px-2.5" />;
 }
 
 function Links({ label, tabs, query, current, row, link }: Props & { row: string; link: string }): ReactNode {
