@@ -1,4 +1,4 @@
-import type { FindingView } from '../findings/api';
+import type { Severity } from '../problems/severity';
 import type { AddonStanding } from '../schemas/addon';
 import type { ControlPlaneDetail } from './api';
 
@@ -18,9 +18,9 @@ const STUCK_AFTER_MS = 60_000;
 export const isAddonStuck = ({ state }: AddonStanding): boolean => ['Conflict', 'Failed', 'Missing'].includes(state);
 
 /** Whether a control plane works, in one sentence. The worst that is known of it decides. */
-export function verdictOf(controlPlane: Judged, findings: Pick<FindingView, 'severity'>[], now: number): Verdict {
+export function verdictOf(controlPlane: Judged, findings: { severity: Severity }[], now: number): Verdict {
   const { status, reason, ready, frozen, deletion, controllers, addons, problems } = controlPlane;
-  const has = (wanted: FindingView['severity']): boolean => findings.some(({ severity }) => severity === wanted);
+  const has = (wanted: Severity): boolean => findings.some(({ severity }) => severity === wanted);
 
   if (status === 'deleting')
     return deletion && now - Date.parse(deletion.since) > STUCK_AFTER_MS
