@@ -95,7 +95,7 @@ export function FreezeDialog(): ReactNode {
 
 function knownBypasses(issued: { incomplete?: boolean; downloads: unknown[]; credentials: unknown[] }): string {
   const { incomplete, downloads, credentials } = issued;
-  if (incomplete) return 'Its record of use cannot be read, so Planedeck does not know which of these exist.';
+  if (incomplete) return 'Its usage record cannot be read, so Planedeck does not know which of these exist.';
   if (downloads.length + credentials.length === 0)
     return 'Planedeck knows of no working download, and of no credential made inside.';
   return `Planedeck knows of ${plural(downloads.length, 'working download')} and ${plural(credentials.length, 'credential')} made inside. The Access tab lists them.`;

@@ -1,6 +1,6 @@
 import { CircleCheck, CircleX, LoaderCircle, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { count } from '@/lib/numbers';
+import { count, plural } from '@/lib/numbers';
 import type { JobView } from '@/lib/snapshots/api';
 import { describeItem } from '@/lib/snapshots/item';
 import { describeProgress, describeShortfall, outcomeWord } from '@/lib/snapshots/words';
@@ -22,6 +22,7 @@ export function JobBadge({ job }: { job: JobView }): ReactNode {
 /** How far a job has got, or what it did not do. */
 export function JobReport({ job }: { job: JobView }): ReactNode {
   const { phase, error, notes, skipped, skippedCount, leftOut } = job;
+  const expected = leftOut.reduce((sum, each) => sum + each.count, 0);
   if (phase === 'Running')
     return (
       <p role="status" className="text-muted tabular-nums">
@@ -48,7 +49,7 @@ export function JobReport({ job }: { job: JobView }): ReactNode {
       {leftOut.length > 0 && (
         <details className="text-xs text-muted">
           <summary className="w-fit cursor-pointer rounded">
-            {count(leftOut.reduce((sum, each) => sum + each.count, 0))} left out or adapted on purpose
+            {plural(expected, 'object')} {expected === 1 ? 'was' : 'were'} skipped or adjusted, as expected
           </summary>
           <ul className="mt-1 grid gap-1 wrap-anywhere">
             {leftOut.map(({ reason, count: all, examples }) => (

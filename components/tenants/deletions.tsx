@@ -27,8 +27,7 @@ export function Deletions({ under }: { under?: string }): ReactNode {
         ))}
         {waitsFor.length > 0 && (
           <p className="text-muted">
-            If this lasts, a platform admin has to mend whatever should remove these, or take the finalizers off by
-            hand.
+            If this lasts, a platform admin has to fix whatever should remove these, or take the finalizers off by hand.
           </p>
         )}
       </Callout>

@@ -29,7 +29,7 @@ export const reportShape = {
     }),
   ),
   skippedCount: z.number(),
-  /** What was left out or adapted on purpose. */
+  /** What was skipped or adjusted by design, and so is no fault. */
   leftOut: z.array(namedObject('LeftOut', { reason: z.string(), count: z.number(), examples: z.array(z.string()) })),
 };
 export type Report = z.infer<z.ZodObject<typeof reportShape>>;
