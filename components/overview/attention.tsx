@@ -17,6 +17,7 @@ import { Button, ButtonLink } from '../ui/button';
 import { Shortened } from '../ui/identifier';
 import { Loaded } from '../ui/states';
 import { Badge, StatusBadge } from '../ui/status';
+import { RelativeTime } from '../ui/time';
 
 const KINDS_SHOWN = 6;
 const CASES_SHOWN = 3;
@@ -130,7 +131,7 @@ function NeedRow({ need, namesCases }: { need: Need; namesCases: boolean }): Rea
           title
         )}
       </h3>
-      <span className="font-medium tabular-nums">{(isOneLink || total > 1) && count(total)}</span>
+      <span className="font-medium tabular-nums">{isOneLink && count(total)}</span>
       <div className="col-span-2 grid grid-cols-1 gap-3 sm:col-start-2">
         {isOneLink && <p className="text-muted">{risk}</p>}
         {cases.map((each, index) => (
@@ -149,6 +150,7 @@ function NeedRow({ need, namesCases }: { need: Need; namesCases: boolean }): Rea
 function CaseRow({ item }: { item: Case }): ReactNode {
   const { namespace, name, message, remedy, finding } = item;
   const isControlPlane = !finding || finding.kind === 'ControlPlane';
+  const isExpiring = finding?.code === 'ExpiresSoon';
   const page = isControlPlane ? controlPlanePage(item) : withQuery('/findings', { namespace, name });
   return (
     <div className="flex flex-wrap items-start gap-x-4 gap-y-2">
@@ -156,13 +158,20 @@ function CaseRow({ item }: { item: Case }): ReactNode {
         <Link href={page} prefetch={false} className="flex max-w-full min-w-0 justify-self-start link">
           <Shortened value={keyOf(item)} />
         </Link>
-        <p className="max-w-prose">{message}</p>
-        {remedy && <p className="max-w-prose whitespace-pre-line text-muted">{remedy}</p>}
+        <p className="max-w-prose">{withRelativeTimes(message)}</p>
+        {remedy && !isExpiring && <p className="max-w-prose whitespace-pre-line text-muted">{remedy}</p>}
       </div>
-      {finding?.code === 'ExpiresSoon' && <ExtendButton namespace={namespace} name={name} />}
+      {isExpiring && <ExtendButton namespace={namespace} name={name} />}
       {finding && <FixButton finding={finding} />}
     </div>
   );
+}
+
+/** A finding gives its times in UTC for programs, and "in 3h" is read at a glance. */
+function withRelativeTimes(message: string): ReactNode {
+  return message
+    .split(/\bat (\d{4}-\d\d-\d\dT[\d:.]+Z)/)
+    .map((part, index) => (index % 2 === 1 ? <RelativeTime key={index} at={part} /> : part));
 }
 
 function ExtendButton(params: Ref): ReactNode {

@@ -63,7 +63,7 @@ function Contents({ overview, session }: { overview: Overview; session: Session 
     );
   const activity = (
     <Section title="Recent activity" more={{ name: 'History', href: '/activity' }}>
-      <div className="-mx-4 -mt-3">
+      <div className="-mt-3 [&_li]:px-0">
         <LatestActivity limit={platformAdmin ? 8 : 6} />
       </div>
     </Section>

@@ -83,7 +83,7 @@ export function Navigation(): ReactNode {
                 prefetch={false}
                 ref={pathname.startsWith(href) ? reveal : undefined}
                 aria-current={pathname.startsWith(href) ? 'page' : undefined}
-                className="relative flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:bg-raised hover:text-ink aria-[current]:bg-raised aria-[current]:text-ink"
+                className="relative flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:bg-raised hover:text-ink aria-[current]:bg-raised aria-[current]:text-ink md:h-7"
               >
                 <Icon aria-hidden className="size-4" strokeWidth={1.75} />
                 {names.get(href)}

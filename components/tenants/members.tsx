@@ -146,7 +146,7 @@ function MemberDialog({ member }: { member?: Member }): ReactNode {
               label="Name"
               value={typed}
               onChange={setTyped}
-              hint="As the API server knows it: kubectl auth whoami shows one's own."
+              hint="Use the name that Kubernetes knows them by. They can find it with kubectl auth whoami."
               error={request?.error && `The ${request.error.message}`}
             />
           )}

@@ -20,7 +20,7 @@ test('the role that a refusal names is the least whose ClusterRole has the permi
 const at = { namespace: 'acme' };
 
 test.each([
-  [contentsPermission(at), 'Ask an owner of acme for the role reader. A reader can look inside', 'acme'],
+  [contentsPermission(at), 'Ask an owner of acme for the role reader. A reader can read everything', 'acme'],
   [permission('delete', CONTROL_PLANES, at), 'Ask an owner of acme for the role editor. An editor can', 'acme'],
   [rotatePermission(at), 'Ask an owner of acme to do this, or for the role owner. An owner can', 'acme'],
   [permission('create', ENDPOINTS, at), 'Ask a platform admin. You need the permission "create"', undefined],

@@ -3,7 +3,7 @@
 /** The least first. Each text follows "can", and stands alone, since a role is often named without the others. */
 export const ROLE_ALLOWS = {
   viewer: 'see control planes and their status, but nothing inside them',
-  reader: 'look inside control planes, except at Secrets, but change nothing',
+  reader: 'read everything inside control planes except Secrets, but not change anything',
   editor: 'create, change and delete control planes, and do anything inside them',
   owner: 'do all that an editor can, and manage members, projects, named tokens and protection',
 };
