@@ -105,7 +105,9 @@ export function MergedFleetPage(): ReactNode {
               isNarrowed(shown) ? (
                 <NoMatch view={shown} similar={similar} onChange={changeView} />
               ) : (
-                <EmptyState title="No control planes">These clusters have none that you can see.</EmptyState>
+                <EmptyState title="No control planes" aboutFleet>
+                  These clusters have none that you can see.
+                </EmptyState>
               )
             }
           >
