@@ -113,7 +113,10 @@ export function CreatePage(): ReactNode {
   ];
   const isFaultFolded = folded.some((field) => fieldError(fault, field));
   const isAtField = isFaultFolded || ['namespace', 'name'].some((field) => fieldError(fault, field));
-  const [isOpen, setOpen] = useState(form.clusterPath !== '');
+  const [wantsOpen, setOpen] = useState<boolean>();
+  const isOpen = wantsOpen === true;
+  // A link may bring a cluster path, which is not yet in the URL at the first render.
+  if (wantsOpen === undefined && form.clusterPath) setOpen(true);
   // It stays open afterwards, so that the field does not vanish as it is corrected.
   if (isFaultFolded && !isOpen && !preview.isPlaceholderData) setOpen(true);
   const wayOn = fieldError(fault, 'controllers') ? (
