@@ -2,7 +2,7 @@ import { blueprintProblems } from '../blueprints/check';
 import { classImpact } from '../classes/rules';
 import { isTurnToDestroy } from '../control-planes/deletion';
 import { draftControlPlane, type DraftInput } from '../control-planes/draft';
-import { createEffects } from '../control-planes/effects';
+import { lifeEffects } from '../control-planes/effects';
 import { pathsNamedBy } from '../endpoints/urls';
 import { emptyPath } from '../fleet/choose-path';
 import type { Fleet } from '../fleet/fleet';
@@ -12,7 +12,7 @@ import type { Problem } from '../guards/problem';
 import { mergePatched } from '../kube/merge-patch';
 import { isSameRef, keyOf, type KubeObject } from '../kube/object';
 import type { Effect } from '../plan/api';
-import { pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
+import { effectivePolicy, pathOf, wantsManagedEndpoint } from '../schemas/control-plane';
 import type { ControlPlane, Endpoint } from '../schemas/kplane';
 import type { ImportedObject } from './prepare';
 
@@ -131,18 +131,20 @@ export function judgeCreate(
 }
 
 /**
- * What creating a control plane from a file does. A form warns of retained data beside the name, but a file may hold
- * thousands of objects, so here the plan lists that data even where it is the tenant's own.
+ * What creating a control plane from a file does. Unlike a form's plan, it lists retained data even where that is the
+ * tenant's own, since a warning beside one of thousands of objects would be missed.
  */
 export function importedEffects(object: ControlPlane, problems: Problem[], fleet: Fleet): Effect[] {
-  const effects = createEffects(object, fleet);
+  const life = lifeEffects(undefined, object, fleet);
   const retained = problems.find(({ code }) => code === 'RetainedData');
-  if (!retained) return effects;
-  const note = `The control plane ${keyOf(object.metadata)} is given it. ${retained.message}`;
-  return [
-    { type: 'taken-over', what: 'cluster path', part: 'data', name: pathOf(object), note },
-    ...effects.filter(({ type }) => type !== 'taken-over'),
-  ];
+  if (!retained) return life;
+  const [name, path] = [keyOf(object.metadata), pathOf(object)];
+  const note = `The control plane ${name} is given it. ${retained.message}`;
+  const effects: Effect[] = [{ type: 'taken-over', what: 'cluster path', part: 'data', name: path, note }];
+  if (effectivePolicy(object, fleet.classOf(object)).policy === 'Destroy')
+    effects.push({ type: 'erased', what: 'control plane', part: 'data', name, pin: path, onDeletion: true });
+  // The control plane is new, but the data that its expiry puts at stake is not.
+  return [...effects, ...life.map((effect) => ({ ...effect, isNew: undefined, pin: path }))];
 }
 
 function judgeEdit(given: ControlPlane, previous: ControlPlane, fleet: Fleet): Judgement {
