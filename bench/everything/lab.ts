@@ -12,7 +12,7 @@ import { Tree, type Entry as Tenant } from '@/lib/tenants/tree';
 import { installOwnCrds } from '@/server/installation/install';
 import type { KubeClient } from '@/server/kube/client';
 import { createWithNamespace } from '@/server/kube/create';
-import { mapAtOnce, waitUntil } from '@/server/process/timing';
+import { mapAtOnce, sleep, waitUntil } from '@/server/process/timing';
 import { prepareControllersNamespace } from '@/server/sandbox/deployments';
 import type { Kubernetes } from '@/server/sandbox/kubernetes';
 import { operatorDeployment } from '@/server/sandbox/operator/operator';
@@ -102,6 +102,17 @@ async function seed(kube: KubeClient, size: number, caBase64: string): Promise<v
   );
 }
 
+/** A leader's first term begins with work for every tenant, such as recording who has access. */
+async function untilIdle(server: Server): Promise<void> {
+  const seconds = (): Promise<number> => server.metric('process_cpu_seconds_total');
+  const isIdle = async (): Promise<boolean> => {
+    const before = await seconds();
+    await sleep(1_000);
+    return (await seconds()) - before < 0.1;
+  };
+  await waitUntil('Planedeck to be idle', isIdle, { timeoutMs: 300_000 });
+}
+
 export async function withLab(
   { kubernetes, directory, size }: { kubernetes: Kubernetes; directory: string; size: number },
   work: (lab: Lab) => Promise<void>,
@@ -140,6 +151,7 @@ export async function withLab(
     });
     await waitUntil('every finding', async () => !(await api.call('GET /findings', { query: { limit: 1 } })).stale);
     await api.call('POST /snapshot-key/downloads', {});
+    await untilIdle(server);
     const parts = { directory, kube, clusters, issuer, server, api, kubeconfigs, kplaneFlags, storeFlag };
     await work({ ...parts, router: { url: router.url, caBase64 } });
   } finally {

@@ -38,6 +38,9 @@ export async function measureEach<Entry extends object>(
         ? [entry]
         : await measure(name, entry).catch((error: unknown) => [{ failed: messageOf(error) }]);
     results.push(...outcomes.map((outcome) => ({ name, ...outcome })));
+    // Progress goes to standard error, so that standard output holds only the ranking.
+    const times = outcomes.map((each) => ('time' in each ? ms(slowest(each)) : Object.values(each).join()));
+    console.error(`${name}: ${times.join(', ')}`);
   }
   return results;
 }
