@@ -42,3 +42,10 @@ test("the fleet's running counts follow changes and deletions", () => {
   controlPlanes.delete({ namespace: 'b', name: 'dev' });
   expect(tally).toEqual({ ...new Tally([changed]), holdOf: expect.any(Function) });
 });
+
+test('the counts within some namespaces are those of their control planes alone', () => {
+  const own = [row('a', '2026-01-01T00:00:00Z', 'failing', 'edge'), row('b', '2026-01-02T00:00:00Z', 'ready', 'edge')];
+  const others = [row('c', '2026-01-01T00:00:00Z', 'ready', 'edge'), row('d', '2026-01-03T00:00:00Z', 'ready', 'rare')];
+  const { byNamespace, byClass, byDay } = new Tally(own);
+  expect(new Tally([...own, ...others]).within(['a', 'b', 'empty'])).toEqual({ byNamespace, byClass, byDay });
+});

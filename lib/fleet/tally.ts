@@ -11,6 +11,8 @@ export function addHealth(sum: Health, part: Health): Health {
   return sum;
 }
 
+export type Counts = Pick<Tally, 'byNamespace' | 'byClass' | 'byDay'>;
+
 /** Running counts of control planes by status, so that a figure needs no pass over them. No group is empty. */
 export class Tally {
   readonly byNamespace = new Map<string, Health>();
@@ -19,11 +21,29 @@ export class Tally {
   /** By the day of creation, in UTC. */
   readonly byDay = new Map<string, Health>();
 
+  /** The last two again for each namespace, so that a member's tally is a sum over their namespaces. */
+  private readonly parts = new Map<string, Pick<Tally, 'byClass' | 'byDay'>>();
+
   constructor(
     controlPlanes: ControlPlane[] = [],
     private readonly holdOf: (controlPlane: ControlPlane) => AddonHold | undefined = () => undefined,
   ) {
     for (const controlPlane of controlPlanes) this.follow(controlPlane, undefined);
+  }
+
+  /** The counts of some namespaces alone, as they are now. */
+  within(namespaces: Iterable<string>): Counts {
+    const sum: Counts = { byNamespace: new Map(), byClass: new Map(), byDay: new Map() };
+    const add = (groups: Map<string, Health>, key: string, health: Health): unknown =>
+      groups.set(key, addHealth(groups.get(key) ?? noHealth(), health));
+    for (const namespace of namespaces) {
+      const [health, part] = [this.byNamespace.get(namespace), this.parts.get(namespace)];
+      if (!health || !part) continue;
+      add(sum.byNamespace, namespace, health);
+      for (const [key, each] of part.byClass) add(sum.byClass, key, each);
+      for (const [key, each] of part.byDay) add(sum.byDay, key, each);
+    }
+    return sum;
   }
 
   /** Takes a change as a Store tells of it. */
@@ -47,9 +67,16 @@ export class Tally {
       if (totalOf(health) > 0) groups.set(key, health);
       else groups.delete(key);
     };
-    countIn(this.byNamespace, metadata.namespace);
-    countIn(this.byClass, spec.classRef?.name);
-    countIn(this.byDay, metadata.creationTimestamp?.slice(0, 10));
+    const { namespace = '' } = metadata;
+    const part = this.parts.get(namespace) ?? { byClass: new Map(), byDay: new Map() };
+    const day = metadata.creationTimestamp?.slice(0, 10);
+    countIn(this.byNamespace, namespace);
+    for (const { byClass, byDay } of [this, part]) {
+      countIn(byClass, spec.classRef?.name);
+      countIn(byDay, day);
+    }
+    if (this.byNamespace.has(namespace)) this.parts.set(namespace, part);
+    else this.parts.delete(namespace);
   }
 }
 
@@ -58,7 +85,7 @@ const GROWTH_DAYS = 30;
 const SHARES_SHOWN = 8;
 
 /** `tenantOf` gives the tenant under which a namespace is counted. */
-export function summarizeFleet(tally: Tally, tenantOf: (namespace: string) => string, now: number): FleetSummary {
+export function summarizeFleet(tally: Counts, tenantOf: (namespace: string) => string, now: number): FleetSummary {
   const counts = [...tally.byClass.values()].reduce(addHealth, noHealth());
   const byTenant = new Map<string, Health>();
   for (const [namespace, health] of tally.byNamespace) {
@@ -74,7 +101,7 @@ export function summarizeFleet(tally: Tally, tenantOf: (namespace: string) => st
   };
 }
 
-function growthOf({ byDay }: Tally, today: number, now: number): FleetSummary['growth'] {
+function growthOf({ byDay }: Counts, today: number, now: number): FleetSummary['growth'] {
   const dayOf = (age: number): string => new Date(now - age * DAY_MS).toISOString().slice(0, 10);
   let total = today;
   return Array.from({ length: GROWTH_DAYS }, (_, age) => {

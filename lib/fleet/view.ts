@@ -3,7 +3,7 @@ import type { KubeObject, ObjectMeta } from '../kube/object';
 import type { ReadonlyStore } from '../kube/store';
 import type { Fleet } from './fleet';
 import { isVisible, type Visibility } from './query';
-import { Tally } from './tally';
+import type { Counts } from './tally';
 
 /**
  * The part of the fleet that one reader may see. It lacks the indexes that cross tenants, such as who else uses a path,
@@ -19,7 +19,6 @@ export type FleetView = Pick<
   | 'quotas'
   | 'claims'
   | 'claimsIn'
-  | 'tally'
   | 'usersOfClass'
   | 'recordersOfBlueprint'
   | 'registrationsOf'
@@ -37,7 +36,7 @@ export type FleetView = Pick<
   | 'hostOf'
   | 'ancestorsOf'
   | 'allowedClassesIn'
->;
+> & { readonly tally: Counts };
 
 export function viewOfFleet(fleet: Fleet, visibility: Visibility): FleetView {
   if (visibility === 'all') return fleet;
@@ -46,7 +45,7 @@ export function viewOfFleet(fleet: Fleet, visibility: Visibility): FleetView {
   const isOwn = (claim: Claim | undefined): boolean => !claim?.holder || isVisible(visibility, claim.holder.namespace);
   const controlPlanes = within(fleet.controlPlanes, () => visibility);
   let lines: Set<string> | undefined;
-  let tally: Tally | undefined;
+  let tally: Counts | undefined;
   return {
     controlPlanes,
     endpoints: within(fleet.endpoints, () => visibility),
@@ -65,7 +64,7 @@ export function viewOfFleet(fleet: Fleet, visibility: Visibility): FleetView {
     },
     claimsIn: (uid) => fleet.claimsIn(uid).filter(isOwn),
     get tally() {
-      return (tally ??= new Tally([...controlPlanes.values()], (object) => fleet.addonHoldOf(object)));
+      return (tally ??= fleet.tally.within(visibility));
     },
     usersOfClass: (name) => [...controlPlanes.values()].filter(({ spec }) => spec.classRef?.name === name),
     recordersOfBlueprint: (ref) => fleet.recordersOfBlueprint(ref).filter(isShown),

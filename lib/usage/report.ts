@@ -1,3 +1,4 @@
+import { firstSorted } from '../first-sorted';
 import { compareText } from '../kube/object';
 import type { Measurement } from '../meter/api';
 import type { Grouping, SortField, UsageDay, UsageFilter, UsageRow, UsageTotals } from './api';
@@ -86,13 +87,21 @@ const plus = (a: number | null, b: number | null): number | null => (b === null 
 const hoursOf = (seconds: number): number => Math.round(seconds / 3.6) / 1000;
 
 interface Report {
+  /** The first of them in the filter's order, and how many there are in all. */
   rows: Sum[];
+  total: number;
   totals: UsageTotals;
   days: UsageDay[];
 }
 
 /** Adds the time that is not stored yet, and the present sizes, to the history. Without a clock nothing is being counted. */
-export function reportOn(tenancies: Tenancy[], filter: UsageFilter, clock: Clock | undefined, now: number): Report {
+export function reportOn(
+  tenancies: Tenancy[],
+  filter: UsageFilter,
+  clock: Clock | undefined,
+  now: number,
+  mostRows = Infinity,
+): Report {
   const { groupBy = 'controlPlane', sort = '-bytes', name, costCentre } = filter;
   const matching = tenancies.filter((each) => costCentre === undefined || (each.costCentre ?? '') === costCentre);
   const sums = noSums();
@@ -111,8 +120,13 @@ export function reportOn(tenancies: Tenancy[], filter: UsageFilter, clock: Clock
     }
     if (group && groupBy === 'tenant') rows.push(group);
   }
-  const sorted = rows.concat([...centres.values()]).sort(orderOf(sort));
-  return { rows: sorted, totals: all.totals, days: daysOf(sums, all, clock, now) };
+  const unsorted = rows.concat([...centres.values()]);
+  return {
+    rows: firstSorted(unsorted, mostRows, orderOf(sort)),
+    total: unsorted.length,
+    totals: all.totals,
+    days: daysOf(sums, all, clock, now),
+  };
 }
 
 function groupFor(

@@ -58,7 +58,7 @@ export class AccessHistory {
     const now = isoTime(Date.now());
     const period = periodOf(filter, now);
     if (!ledgers.isCurrent) throw cannotCheck();
-    const holdings = sources.areCurrent ? sources.readAll() : undefined;
+    const holdings = sources.areCurrent ? sources.current() : undefined;
     const knownUntil = holdings ? now : coverage?.storedUntil;
     const ids = [...new Set([...ledgers.ids(), ...(holdings?.byLedger.keys() ?? [])])]
       .filter((id) => isWantedLedger(id, filter))

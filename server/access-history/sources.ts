@@ -45,6 +45,7 @@ export class GrantSources {
   /** Told of a source that may show something else now. */
   readonly changes = new Listeners<[source: string]>();
   private readonly explained = new WeakMap<RoleBinding, Shown & { rules: PolicyRule[] | undefined }>();
+  private latest: Holdings | undefined;
 
   constructor(
     private readonly manager: Manager,
@@ -54,8 +55,9 @@ export class GrantSources {
   ) {
     const follow = <T extends KubeObject>(store: ReadonlyStore<T>, sourcesOf: (object: T) => string[]): void =>
       store.subscribe((next, previous) => {
-        if (this.changes.size === 0) return;
+        if (this.changes.size === 0 && !this.latest) return;
         const sources = [previous, next].flatMap((object) => (object ? sourcesOf(object) : []));
+        if (sources.length > 0) this.latest = undefined;
         for (const source of new Set(sources)) this.changes.emit(source);
       });
     const { fleet } = manager;
@@ -68,6 +70,7 @@ export class GrantSources {
     );
     follow(usage.records.cache, (record) => ofPath(usage.records.idOf(record)));
     follow(fleet.claimRecords, (record) => ofPath(readClaim(record).path));
+    fleet.destroyedRecords.subscribe(() => (this.latest = undefined));
   }
 
   /** Otherwise a grant that the caches lack may hold all the same. */
@@ -81,6 +84,11 @@ export class GrantSources {
     const [type, id] = [source.slice(0, colon) as SourceType, source.slice(colon + 1)];
     if (type === 'binding') return this.readBinding(id);
     return type === 'token' ? this.readToken(id) : this.readPath(type, id);
+  }
+
+  /** The same as `readAll`, for callers that only read it. They share one answer until a source changes. */
+  current(): Holdings {
+    return (this.latest ??= this.readAll());
   }
 
   readAll(): Holdings {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isHeldBy } from '@/lib/claims/claim';
 import { exactOrigins } from '@/lib/endpoints/origins';
 import { isAppError, messageOf } from '@/lib/errors';
@@ -12,7 +13,7 @@ import type { Watches } from '../cluster/watches';
 import { log } from '../process/log';
 import { sleep } from '../process/timing';
 import { Explorer } from './explorer';
-import { askAboutImpersonation, askAsStranger } from './probes';
+import { askAboutImpersonation, askAsStranger, samplesByWay } from './probes';
 import { SharedServer, type OperatorKubeconfigs } from './shared-server';
 
 const PATHS_ASKED = 3;
@@ -27,13 +28,31 @@ export class SharedServerMonitor {
   private readonly explorer = new Explorer({});
   private underWay: Promise<ServerReport> | undefined;
   private readonly network: Network;
+  /** Finding these takes a pass over the fleet, so they are kept until something changes that they follow from. */
+  private samples: ReturnType<typeof samplesByWay> | undefined;
 
   constructor(
     manager: Manager,
     private readonly server: SharedServer,
   ) {
     this.network = manager.network;
+    this.followSamples();
     manager.run((signal) => this.run(manager.watches, signal));
+  }
+
+  private followSamples(): void {
+    const { fleet, resets } = this.network;
+    const forget = (): void => (this.samples = undefined);
+    resets.add(forget);
+    for (const store of [fleet.routes, fleet.endpoints, fleet.classes, fleet.claimRecords, fleet.namespaces])
+      store.subscribe(forget);
+    const outline = (controlPlane: ControlPlane | undefined): unknown =>
+      controlPlane && this.standingOf(controlPlane) === 'ready'
+        ? [controlPlane.metadata.uid, controlPlane.spec, controlPlane.status?.kubeconfigSecretRef]
+        : undefined;
+    fleet.controlPlanes.subscribe((next, previous) => {
+      if (this.samples && !isDeepStrictEqual(outline(next), outline(previous))) forget();
+    });
   }
 
   private async run(watches: Watches, signal: AbortSignal): Promise<void> {
@@ -64,7 +83,9 @@ export class SharedServerMonitor {
     const [strangers, untrusted, impersonation] = await Promise.all([
       this.strangers(candidates),
       this.untrusted(candidates[0]),
-      askAboutImpersonation({ server, explorer, network }, this.ready()),
+      (this.samples ??= samplesByWay(this.ready(), network)).then((samples) =>
+        askAboutImpersonation({ server, explorer, network }, samples),
+      ),
     ]);
     network.impersonation = updatedAnswers(network.impersonation, impersonation);
     const known = this.network.serverReport.strangers;

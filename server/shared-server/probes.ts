@@ -90,12 +90,12 @@ function firstOf(client: KubeClient, type: Resource): Promise<{ items?: unknown[
 }
 
 /**
- * Asks whether impersonation headers reach the shared API server, once for each way in that the external URLs of these
- * control planes use. It stores nothing there.
+ * Asks whether impersonation headers reach the shared API server, once for each way in that `samplesByWay` has found.
+ * It stores nothing there.
  */
 export async function askAboutImpersonation(
   { server, explorer, network }: { server: SharedServer; explorer: Explorer; network: Network },
-  controlPlanes: Iterable<ControlPlane>,
+  samplesOfWays: ReadonlyMap<string, ControlPlane[]>,
 ): Promise<Impersonation[]> {
   async function askThrough(controlPlane: ControlPlane): Promise<Impersonation['answer']> {
     const path = pathOf(controlPlane);
@@ -114,7 +114,7 @@ export async function askAboutImpersonation(
     return explorer.visit(access, ({ client }) => askAsMadeUpUser(client));
   }
 
-  const ways = [...(await samplesByWay(controlPlanes, network))];
+  const ways = [...samplesOfWays];
   const answers = await mapAtOnce(WAYS_AT_ONCE, ways.slice(0, WAYS_ASKED), async ([way, samples]) => {
     let obstacle: string | undefined;
     for (const controlPlane of samples) {
@@ -132,7 +132,8 @@ export async function askAboutImpersonation(
   return [...answers, { way: `${ways.length - WAYS_ASKED} further ways in`, answer: 'unknown', obstacle }];
 }
 
-async function samplesByWay(
+/** A few of these control planes for each way in that their external URLs use. */
+export async function samplesByWay(
   controlPlanes: Iterable<ControlPlane>,
   network: Network,
 ): Promise<Map<string, ControlPlane[]>> {

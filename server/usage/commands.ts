@@ -18,14 +18,13 @@ const ROWS_AT_ONCE = 500;
 export async function getUsage({ cluster, actor }: Context, query: UsageQuery): Promise<UsageReport> {
   const opened = await cluster.openList(actor, { filter: query.namespace });
   const { offset = 0, limit = DEFAULT_PAGE_SIZE } = query;
-  const { rows, ...sums } = reportFor(opened, query);
+  const { rows, ...sums } = reportFor(opened, query, offset + limit);
   const { visibility, services } = opened;
   const { clock } = services.usageHistory;
   // The empty namespace has a part in every shard.
   const namespaces = query.namespace ? [query.namespace] : visibility === 'all' ? [''] : [...visibility];
   return {
     items: rows.slice(offset, offset + limit).map(({ row }) => row),
-    total: rows.length,
     offset,
     ...sums,
     since: clock ? timestampOf(clock.since) : null,
@@ -49,12 +48,12 @@ async function* piecesOf(grouping: Grouping, rows: Sum[]): AsyncGenerator<string
   }
 }
 
-function reportFor(opened: ReadContext, filter: UsageFilter): ReturnType<typeof reportOn> {
+function reportFor(opened: ReadContext, filter: UsageFilter, mostRows?: number): ReturnType<typeof reportOn> {
   const { tenants, usageHistory } = opened.services;
   // This refuses while the tree cannot be read. Every tenant would seem to have no cost centre.
   if (filter.groupBy === 'costCentre' || filter.costCentre !== undefined) tenants.forest();
   const now = nowInSeconds();
-  return reportOn(tenanciesFor(opened, filter, now), filter, usageHistory.clock, now);
+  return reportOn(tenanciesFor(opened, filter, now), filter, usageHistory.clock, now, mostRows);
 }
 
 const createdAt = memoize(({ metadata }: ControlPlane) => secondsOf(metadata.creationTimestamp));
