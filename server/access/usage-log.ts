@@ -26,6 +26,7 @@ import { Manager } from '../cluster/manager';
 import { RecordStore } from '../cluster/record-store';
 import { observe } from '../kube/observe';
 import { log } from '../process/log';
+import { atMost } from '../process/lru';
 import { sleep } from '../process/timing';
 
 const FLUSH_EVERY_MS = 3_000;
@@ -43,7 +44,7 @@ export class UsageLog {
     (path, changes) =>
       this.records.change(path, (stored = UNUSED) => changes.reduce((usage, next) => next(usage), stored)),
   );
-  private readonly usedAt = new LRUCache<string, true>({ max: 100_000, ttl: USE_PRECISION_MS });
+  private readonly usedAt = new LRUCache<string, true>({ ...atMost(100_000), ttl: USE_PRECISION_MS });
   private flushed: Promise<unknown> = Promise.resolve();
 
   constructor(

@@ -29,6 +29,7 @@ import { ignoring } from '../kube/errors';
 import { microTime } from '../kube/lease';
 import { isSameSecret } from '../process/hash';
 import { log } from '../process/log';
+import { atMost } from '../process/lru';
 import { sleep } from '../process/timing';
 
 /** An API server may use a secret for a moment after it has been replaced. */
@@ -124,7 +125,7 @@ export function unguardedMembers(
  * version, and each replica remembers them.
  */
 export class Vouchers {
-  private readonly known = new LRUCache<string, true>({ max: 100_000, ttl: GOOD_FOR_MS });
+  private readonly known = new LRUCache<string, true>({ ...atMost(100_000), ttl: GOOD_FOR_MS });
   private readonly arrivals = new Listeners();
   private readonly unshared: string[] = [];
   private isSharing = false;

@@ -1,4 +1,6 @@
+import type { ServerResponse } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { AppError, isAppError } from '@/lib/errors';
 import { noticesFor, type Notice } from '@/lib/fleet/notices';
 import type { Visibility } from '@/lib/fleet/query';
@@ -15,25 +17,20 @@ const HEARTBEAT_EVERY_MS = 15_000;
  */
 const BUDGET_BYTES = 1_000_000;
 
-export async function streamNotices(exchange: Context & SignInExchange): Promise<Response> {
-  const { cluster, actor } = exchange;
+type Exchange = Context & SignInExchange & { outgoing: ServerResponse };
+
+/** It writes to the response itself. Hono's writer keeps a promise for each chunk until the stream ends. */
+export async function streamNotices(exchange: Exchange): Promise<Response> {
+  const { cluster, actor, request, outgoing, signal } = exchange;
   const opened = await cluster.openList(actor, { evenIfLoading: true });
-  const life = childOf(cluster.signal);
-  if (life.signal.aborted) throw new AppError('Unavailable', 'Planedeck is stopping.');
-  const body = new ReadableStream<Uint8Array>({
-    start: (controller) => void feed(exchange, opened, controller, life),
-    cancel: () => life.abort(),
-  });
-  const headers = { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no', Connection: 'close' };
-  return new Response(body, { headers });
+  if (cluster.signal.aborted) throw new AppError('Unavailable', 'Planedeck is stopping.');
+  outgoing.writeHead(200, { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no', Connection: 'close' });
+  if (request.method === 'HEAD') outgoing.end();
+  else void feed(exchange, opened, childOf(cluster.signal, ...(signal ? [signal] : [])));
+  return RESPONSE_ALREADY_SENT;
 }
 
-async function feed(
-  { auth, request }: SignInExchange,
-  opened: ReadContext,
-  controller: ReadableStreamDefaultController<Uint8Array>,
-  life: AbortController,
-): Promise<void> {
+async function feed({ auth, request, outgoing }: Exchange, opened: ReadContext, life: AbortController): Promise<void> {
   let { visibility } = opened;
   let stamp = opened.actor.rightsStamp();
   let isSettling = false;
@@ -41,7 +38,7 @@ async function feed(
 
   const send = (text: string): void => {
     if (life.signal.aborted || text === '') return;
-    controller.enqueue(Buffer.from(text));
+    outgoing.write(text);
     budget -= text.length;
     if (budget <= 0) life.abort();
   };
@@ -52,7 +49,7 @@ async function feed(
   const heartbeat = setInterval(() => send(': still here\n\n'), HEARTBEAT_EVERY_MS);
   opened.services.notices.streams.add((batch) => tell(noticesFor(visibility, batch)), life.signal);
 
-  while (!life.signal.aborted && !request.signal.aborted) {
+  while (!life.signal.aborted) {
     await sleep(REVIEW_EVERY_MS, life.signal);
     if (life.signal.aborted) break;
     let reviewed: Visibility = new Set();
@@ -71,11 +68,7 @@ async function feed(
 
   life.abort();
   clearInterval(heartbeat);
-  try {
-    controller.close();
-  } catch {
-    // The client left first.
-  }
+  outgoing.end();
 }
 
 /** Hundreds of streams may send the same notice. */

@@ -47,6 +47,8 @@ function withProxyAddress<Given extends unknown[], Result>(
   };
 }
 
+let openApi: ReturnType<typeof openApiDocument> | undefined;
+
 /** The calls that need more than a cluster and an actor. */
 const HANDLERS = {
   ...signInHandlers,
@@ -57,7 +59,7 @@ const HANDLERS = {
   describeKubeconfig: withProxyAddress(commands.kubeconfigInfo),
   getRouting: withProxyAddress(commands.getRouting),
   createTrace: withProxyAddress(commands.createTrace),
-  getOpenApiDocument: async () => openApiDocument(),
+  getOpenApiDocument: async () => (openApi ??= openApiDocument()),
   getStatus: (exchange: Context & SignInExchange) => commands.checkInstallation(exchange, exchange.auth.provider),
 };
 
@@ -66,7 +68,7 @@ const ANSWERS: {
   [Id in OperationId]: Id extends keyof typeof HANDLERS
     ? Answer<
         Id,
-        SignInExchange & (Contract[Id] extends { anonymous: true } ? unknown : Context),
+        SignInExchange & { outgoing: ServerResponse } & (Contract[Id] extends { anonymous: true } ? unknown : Context),
         Reply<Contract[Id]> | Response
       >
     : Answer<Id, Context, Reply<Contract[Id]>>;
@@ -93,7 +95,10 @@ export function apiRouter(cluster: Cluster, auth: Authenticator): Hono<{ Binding
         const inputs = await readInputs(call, request, env.incoming, req.param());
         return respond(
           call,
-          await answer({ cluster, actor, signal: client.signal, auth, request }, ...Object.values(inputs)),
+          await answer(
+            { cluster, actor, signal: client.signal, auth, request, outgoing: env.outgoing },
+            ...Object.values(inputs),
+          ),
           env.outgoing,
         );
       } catch (error) {

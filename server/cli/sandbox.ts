@@ -65,6 +65,7 @@ function runSandbox({ port, dataDir, scenario, withoutWebhook, ...settings }: Op
   return withLifetime(async (lifetime) => {
     const directory = resolve(dataDir ?? defaultDataDirectory(scenario ?? 'demo'));
     const dashboard = await openDashboard(LOOPBACK, port, lifetime);
+    dashboard.loadPages();
     const sandbox = await startSandbox({ ...lifetime, directory, scenario, say });
     const webhook = withoutWebhook ? undefined : sandbox.config.webhook;
     const { ports } = await dashboard.start(

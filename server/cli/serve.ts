@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { AppError } from '@/lib/errors';
 import { isLoopback } from '@/lib/kube/dns';
@@ -55,8 +54,6 @@ function serve(options: Options): Promise<void> {
   return withLifetime(async (lifetime) => {
     setLogFormat(options.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'));
     const config = configOf(options);
-    // On a machine with memory to spare, V8 would let the heap grow to four times what the fleet needs.
-    setFlagsFromString('--heap-growing-percent=30');
     const dashboard = await openDashboard(config.host, config.port, lifetime);
     const cluster = await connectTo(options, say, lifetime.signal);
     await checkCluster(cluster.service);

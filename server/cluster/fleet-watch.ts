@@ -56,7 +56,7 @@ export class FleetWatch {
   readonly hncWatch;
   private readonly controlPlaneWatch;
   private readonly gatewayWatches;
-  private readonly routesByGrant: Index<HttpRoute>;
+  private routesByGrant?: Index<HttpRoute>;
 
   constructor(client: KubeClient, flags: SettingFlags & { naming?: NamingProfile; helpUrl?: string }) {
     const fleet = (this.fleet = new FleetWithTenants(flags));
@@ -86,7 +86,6 @@ export class FleetWatch {
       watches.add(QUOTAS, fleet.quotas, { feature }),
     ];
     this.hncWatch = watches.add(HIERARCHIES, fleet.forest.hierarchies, { feature: "Showing HNC's tree" });
-    this.routesByGrant = new Index(fleet.routes, (route) => grantsFor(route).map(({ metadata }) => keyOf(metadata)));
 
     this.migrations = new MigrationWatch(watches);
     this.settings = new InstallSettings(watches, flags);
@@ -104,7 +103,11 @@ export class FleetWatch {
     return this.gatewayWatches.every(({ state }) => state === 'live');
   }
 
+  /** Only the leader asks, so the index is built at first need. */
   routesNeeding(grant: Ref): HttpRoute[] {
+    this.routesByGrant ??= new Index(this.fleet.routes, (route) =>
+      grantsFor(route).map(({ metadata }) => keyOf(metadata)),
+    );
     return this.routesByGrant.get(keyOf(grant));
   }
 }

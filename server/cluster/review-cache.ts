@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { isOutage } from '../kube/errors';
+import { atMost } from '../process/lru';
 
 /** No answer about a user outlives this, whatever happens. */
 const MAX_AGE_MS = 60_000;
@@ -22,7 +23,7 @@ export class ReviewCache<T> {
   private readonly entries: LRUCache<string, Entry<T>>;
 
   constructor(max: number) {
-    this.entries = new LRUCache({ max });
+    this.entries = new LRUCache(atMost(max));
   }
 
   forget(key: string): void {

@@ -156,12 +156,12 @@ class RecordLists {
 
   async list(
     kinds: string[],
-    { each, signal }: Pick<ListRequest, 'each'> & { signal: AbortSignal },
+    { each, ...options }: Parameters<Lister<ConfigMap>>[0],
   ): Promise<{ items: ConfigMap[]; resourceVersion: string }> {
     const request: ListRequest = { kinds, each, items: [] };
     if (!this.next) {
       const requests: ListRequest[] = [];
-      this.next = { requests, version: setImmediate().then(() => this.fetch(requests, signal)) };
+      this.next = { requests, version: setImmediate().then(() => this.fetch(requests, options)) };
     }
     this.next.requests.push(request);
     const resourceVersion = await this.next.version;
@@ -169,7 +169,7 @@ class RecordLists {
     return { items: request.items, resourceVersion };
   }
 
-  private async fetch(requests: ListRequest[], signal: AbortSignal): Promise<string> {
+  private async fetch(requests: ListRequest[], options: { signal: AbortSignal; pageSize: number }): Promise<string> {
     this.next = undefined;
     const labelSelector = recordSelector(...requests.flatMap(({ kinds }) => kinds.map((record) => ({ record }))));
     const each = (record: ConfigMap): ConfigMap => {
@@ -186,6 +186,6 @@ class RecordLists {
       return { metadata: { name: '' } };
     };
     const selection = { namespace: STATE_NAMESPACE, labelSelector };
-    return (await this.client.list(CONFIG_MAPS, selection, { each, signal })).resourceVersion;
+    return (await this.client.list(CONFIG_MAPS, selection, { ...options, each })).resourceVersion;
   }
 }

@@ -15,9 +15,15 @@ export type WatchState = 'starting' | 'live' | 'stale' | 'absent' | 'forbidden';
 
 export type Lister<T> = (options: {
   signal: AbortSignal;
+  pageSize: number;
   each(object: T): T;
 }) => Promise<{ items: T[]; resourceVersion: string }>;
 
+/**
+ * Most of a page is thrown away once it is parsed. A small page is gone by the next minor collection, while a large one
+ * is copied into the old generation first, and leaves the process larger for good.
+ */
+const PAGE_SIZE = 500;
 const MAX_BACKOFF_MS = 5_000;
 const ABSENT_POLL_MS = 2_000;
 /** A watch that ends sooner than this counts as a failure, so that one that always does cannot spin. */
@@ -89,7 +95,7 @@ export class Reflector<T extends KubeObject = KubeObject> {
       if (!this.hasAnswered) this.store.set(kept);
       return kept;
     };
-    const { items, resourceVersion } = await this.list({ signal, each });
+    const { items, resourceVersion } = await this.list({ signal, each, pageSize: PAGE_SIZE });
     this.scope = scope;
     this.resourceVersion = resourceVersion;
     this.store.replace(items);

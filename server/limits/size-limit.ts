@@ -23,12 +23,13 @@ import type { Admitted, ProxyPolicy } from '../access/proxy/policy';
 import type { Manager } from '../cluster/manager';
 import type { Meter } from '../meter/meter';
 import { KeyedLimit } from '../process/keyed-limit';
+import { atMost } from '../process/lru';
 import type { Rooms } from './rooms';
 
 /** Bodies that one replica reads into memory at once for one control plane. */
 const WEIGHED_AT_ONCE = 16;
 /** What this replica remembers is bounded by the number of control planes that were written to last. */
-const REMEMBERED = { max: 100_000 };
+const REMEMBERED = atMost(100_000);
 /** A refusal asks for a new measurement if the last is older, since room may have been made behind the proxy's back. */
 const STALE_MS = 15_000;
 /** How often a dry run shows what the server adds to a type's new objects. */

@@ -9,7 +9,6 @@ import { WAKE_ANNOTATION } from '@/lib/kube/manifest';
 import { keyOf, refOf, type KubeObject, type Ref } from '@/lib/kube/object';
 import { qualifiedName, SECRETS, type Resource } from '@/lib/kube/resources';
 import { Store, type ReadonlyStore } from '@/lib/kube/store';
-import { hash8 } from '@/lib/names/parts';
 import type { Explanation } from '@/lib/operator/api';
 import {
   controlPlaneOf,
@@ -30,6 +29,7 @@ import type { Watches } from '../cluster/watches';
 import { ignoring, isKubeError } from '../kube/errors';
 import { observe } from '../kube/observe';
 import { WorkQueue } from '../kube/queue';
+import { sha256 } from '../process/hash';
 import { log } from '../process/log';
 
 /** What Planedeck knows of kplane's operator. The leader also wakes it. */
@@ -77,8 +77,8 @@ function withoutCredentials({ metadata: { namespace, name, resourceVersion }, da
   );
   // Patterns and not a YAML parser, since this runs for the whole fleet at every start.
   const token = /\btoken"?:\s*["']?([\w.-]+)/.exec(internal)?.[1];
-  // A hash, since a matched substring would keep the whole file alive.
-  const serverIn = (text: string): string => hash8(/\bserver"?:\s*["']?([^\s"']+)/.exec(text)?.[1] ?? '');
+  // A hash, since a matched substring would keep the whole file alive. It equals `hash8`, and Node's own is faster.
+  const serverIn = (text: string): string => sha256(/\bserver"?:\s*["']?([^\s"']+)/.exec(text)?.[1] ?? '').slice(0, 8);
   return {
     metadata: { namespace, name, resourceVersion },
     expiresAt: tokenExpiry(token),
