@@ -261,10 +261,10 @@ export const CALLS: { [R in Route]: Sample<R> | Untimed } = {
   'GET /tenants': read({}),
   'POST /tenants': write(() => ({ body: { name: newName('project'), parent: SPARE } })),
   'GET /tenants/{name}': read(team),
-  'PATCH /tenants/{name}': write({ ...team, body: { quota: 1_000 } }),
+  // A real change of quota, and a real deletion, wait for kube-controller-manager, which does not run.
+  'PATCH /tenants/{name}': dryRun({ ...team, body: { quota: 1_000 }, query: DRY }),
   'PATCH /tenants/{name}/details': write(() => ({ ...spare, body: { contact: newName('person') } })),
   'PUT /tenants/{name}/allowed-classes': write({ ...spare, body: { classes: [PLAIN_CLASS] } }),
-  // A real deletion waits for kube-controller-manager, which does not run.
   'DELETE /tenants/{name}': dryRun(async (lab) => ({ params: await have.newProject(lab), query: DRY })),
   'POST /tenants/{name}/adopt': dryRun({ params: { name: UNADOPTED }, body: { parent: SPARE }, query: DRY }),
   'GET /organisations.yaml': adminWholeRead({}),

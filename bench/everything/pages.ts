@@ -26,7 +26,7 @@ async function pathOf(lab: Lab, template: string): Promise<string> {
   return fillPage(template, parameters);
 }
 
-/** Runs in each page. Sets `settled` once it has loaded, has every reply that it asked for, and has nothing left to draw. */
+/** Runs in each page. `settled` resolves once it has loaded, has every reply that it asked for, and has nothing left to draw. */
 function watchSettling(api: string): void {
   const send = fetch;
   const failures: string[] = [];
@@ -43,14 +43,21 @@ function watchSettling(api: string): void {
       .finally(() => underWay--);
     return answer;
   };
-  // The first idle moment may come between a reply and the drawing that it has scheduled, so it takes two.
-  const look = (idleSince?: number): unknown =>
-    requestIdleCallback(() => {
-      if (underWay > 0 || !document.querySelector('h1')) look();
-      else if (idleSince === undefined) look(performance.now());
-      else Object.assign(window, { settled: { at: idleSince, failures } });
-    });
-  addEventListener('load', () => look());
+  const settled = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error('It had not settled after 30 s.')), 30_000);
+    // The first idle moment may come between a reply and the drawing that it has scheduled, so it takes two.
+    const look = (idleSince?: number): unknown =>
+      requestIdleCallback(
+        () => {
+          if (underWay > 0 || !document.querySelector('h1')) look();
+          else if (idleSince === undefined) look(performance.now());
+          else resolve({ at: idleSince, failures });
+        },
+        { timeout: 1_000 },
+      );
+    addEventListener('load', () => look());
+  });
+  Object.assign(window, { settled });
 }
 
 /** A tab in which the admin is signed in. Its cache keeps the scripts, as a person's does. */
@@ -63,8 +70,7 @@ export async function openTimingTab(browser: Browser, { server }: Lab): Promise<
 async function timeLoad(page: Page, url: string): Promise<number> {
   const response = await page.goto(url);
   if (!response?.ok()) throw new Error(`It answered ${response?.status()}.`);
-  const settled = await page.waitForFunction('window.settled');
-  const { at, failures } = (await settled.jsonValue()) as { at: number; failures: string[] };
+  const { at, failures } = await page.evaluate<{ at: number; failures: string[] }>('window.settled');
   if (failures.length > 0) throw new Error(failures.join(' '));
   return at;
 }
