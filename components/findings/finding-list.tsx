@@ -15,6 +15,7 @@ import { useOwnFindings } from '../shared/control-plane-context';
 import { FixButton, Fixes } from '../shared/fix-button';
 import { HomeLink, type Homed } from '../shared/home-link';
 import { SeverityBadge } from '../shared/severity';
+import { WithTimes } from '../shared/with-times';
 import { Button, buttonClass, ButtonLink } from '../ui/button';
 import { Card, Facts } from '../ui/card';
 import { ChangeDialog } from '../ui/change-dialog';
@@ -98,9 +99,13 @@ function FindingRow({ finding, hideSubject }: { finding: Listed; hideSubject?: b
         facts={{
           ...(cluster && { Cluster: <ClusterName name={cluster.name} colour={cluster.colour} /> }),
           ...(named.length > 0 && { [hideSubject ? 'With' : 'Affects']: subjects }),
-          Found: message,
+          Found: <WithTimes text={message} />,
           Risk: risk,
-          Fix: <span className="whitespace-pre-line">{remedy}</span>,
+          Fix: (
+            <span className="whitespace-pre-line">
+              <WithTimes text={remedy} />
+            </span>
+          ),
         }}
       />
     </li>
@@ -141,8 +146,10 @@ export function PressingFindings(): ReactNode {
                     <SeverityBadge severity={severity} />
                   </p>
                   <p>
-                    {message} {severity === 'critical' && risk}{' '}
-                    <span className="whitespace-pre-line text-muted">{remedy}</span>
+                    <WithTimes text={message} /> {severity === 'critical' && risk}{' '}
+                    <span className="whitespace-pre-line text-muted">
+                      <WithTimes text={remedy} />
+                    </span>
                   </p>
                 </div>
                 <RemedyButton finding={finding} />

@@ -13,11 +13,11 @@ import { POLLED } from '../api/queries';
 import { Causes } from '../shared/causes';
 import { FixButton, Fixes } from '../shared/fix-button';
 import { SeverityBadge } from '../shared/severity';
+import { WithTimes } from '../shared/with-times';
 import { Button, ButtonLink } from '../ui/button';
 import { Shortened } from '../ui/identifier';
 import { Loaded } from '../ui/states';
 import { Badge, StatusBadge } from '../ui/status';
-import { RelativeTime } from '../ui/time';
 
 const KINDS_SHOWN = 6;
 const CASES_SHOWN = 3;
@@ -158,20 +158,15 @@ function CaseRow({ item }: { item: Case }): ReactNode {
         <Link href={page} prefetch={false} className="flex max-w-full min-w-0 justify-self-start link">
           <Shortened value={keyOf(item)} />
         </Link>
-        <p className="max-w-prose">{withRelativeTimes(message)}</p>
+        <p className="max-w-prose">
+          <WithTimes text={message} />
+        </p>
         {remedy && !isExpiring && <p className="max-w-prose whitespace-pre-line text-muted">{remedy}</p>}
       </div>
       {isExpiring && <ExtendButton namespace={namespace} name={name} />}
       {finding && <FixButton finding={finding} />}
     </div>
   );
-}
-
-/** A finding gives its times in UTC for programs, and "in 3h" is read at a glance. */
-function withRelativeTimes(message: string): ReactNode {
-  return message
-    .split(/\bat (\d{4}-\d\d-\d\dT[\d:.]+Z)/)
-    .map((part, index) => (index % 2 === 1 ? <RelativeTime key={index} at={part} /> : part));
 }
 
 function ExtendButton(params: Ref): ReactNode {

@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import type { Check } from '@/lib/status/api';
 import { useCall } from '../api/client';
 import { Page } from '../shared/page';
+import { WithTimes } from '../shared/with-times';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Loaded } from '../ui/states';
@@ -53,7 +54,9 @@ function CheckRow({ check: { level, title, summary, details, remedy } }: { check
       <Badge {...LOOKS[level]} />
       <h2 className="font-medium">{title}</h2>
       <div className="grid gap-1 wrap-anywhere max-md:col-span-2">
-        <p>{summary}</p>
+        <p>
+          <WithTimes text={summary} />
+        </p>
         {details?.map((detail) => (
           <p key={detail} className="font-mono text-xs">
             {detail}
