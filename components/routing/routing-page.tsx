@@ -6,9 +6,8 @@ import { DEFAULT_PAGE_SIZE } from '@/lib/fleet/query';
 import { keyOf } from '@/lib/kube/object';
 import { count, plural } from '@/lib/numbers';
 import type { RoutingOverview } from '@/lib/routing/api';
-import { call, useCall } from '../api/client';
+import { useCall } from '../api/client';
 import { POLLED } from '../api/queries';
-import { useAction } from '../api/use-action';
 import { CatchingUp, Causes } from '../shared/causes';
 import { Page } from '../shared/page';
 import { Button } from '../ui/button';
@@ -122,22 +121,32 @@ function RoutingRows({ way, q }: { way: string; q?: string }): ReactNode {
 function TraceCard(): ReactNode {
   // Kept out of the page's own URL, since what is pasted here may hold a token.
   const [url, setUrl] = useState('');
-  const trace = useAction({ mutationFn: () => call('POST /routing/traces', { body: { url } }) });
+  // An answer is shown only beneath the URL that it is about.
+  const [isAsked, setAsked] = useState(false);
+  const trace = useCall('POST /routing/traces', isAsked ? { body: { url } } : null, {
+    gcTime: 0,
+    refetchInterval: false,
+    meta: { follows: 'nothing' },
+  });
   return (
     <Card title="Trace a URL">
-      <Form className="flex gap-2" onSubmit={() => trace.mutate()}>
+      <Form className="flex gap-2" onSubmit={() => (isAsked ? trace.refetch() : setAsked(true))}>
         <Input
           aria-label="URL to trace"
           placeholder="Paste a URL, such as the server in your kubeconfig"
           value={url}
-          onChange={({ target }) => setUrl(target.value)}
+          onChange={({ target }) => {
+            setUrl(target.value);
+            setAsked(false);
+          }}
         />
         <Button type="submit" tone="primary" disabled={url.trim() === ''}>
           Trace
         </Button>
       </Form>
+      {trace.isFetching && <p className="text-muted">Tracing…</p>}
       {trace.error && <Callout tone="bad">{trace.error.message}</Callout>}
-      {trace.data && (
+      {trace.isSuccess && !trace.isFetching && (
         <>
           <div role="status" className="flex flex-wrap items-baseline gap-x-3 gap-y-1">
             <VerdictBadge verdict={trace.data.verdict} />

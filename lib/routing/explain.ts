@@ -81,7 +81,7 @@ export function traceUrl(text: string, network: Network, { canSee, seesAll }: Re
   const only = (first: Hop): TraceResult => ({ ...traceOf(text, [first]), controlPlanes: [] });
   const url = parseHttpUrl(text);
   if (!url)
-    return only(hop('hostname', 'broken', '', 'This is not an http(s) URL.', { fix: 'Begin it with https://.' }));
+    return only(hop('hostname', 'broken', 'None', 'This is not an http(s) URL.', { fix: 'Begin it with https://.' }));
 
   const { fleet } = network;
   const isVisible = ({ metadata }: ControlPlane): boolean => canSee(metadata.namespace);

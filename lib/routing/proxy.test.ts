@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { World } from '@/test/routing/world';
 import { foldHealthy } from './fold';
 import { hop } from './hop';
-import { asProxyUrl, isAtFront, readProxyUrl, traceProxyUrl } from './proxy';
+import { isAtFront, nearMissHop, readProxyUrl, traceProxyUrl } from './proxy';
 
 const FRONT = {
   origin: 'https://deck.test',
@@ -62,7 +62,19 @@ test.each([
   ['https://deck.test:8443/k8s/team/dev', false],
   ['https://deck.test@other.test/k8s/team/dev', false],
 ])("%s is this Planedeck's: %s", (url, expected) => {
-  expect(isAtFront(asProxyUrl(url), FRONT)).toBe(expected);
+  expect(isAtFront(new URL(url), FRONT)).toBe(expected);
+});
+
+test.each([
+  ['https://deck.test/k8/team/dev', 'https://deck.test/k8s/<namespace>/<name>'],
+  ['https://deck.test/control-planes/team/dev', 'https://deck.test/k8s/<namespace>/<name>'],
+  ['https://other.test/k8s/team/dev', 'trace it there'],
+])('the advice for %s has "%s"', (url, advice) => {
+  expect(nearMissHop(new URL(url), FRONT).fix).toContain(advice);
+});
+
+test.each([OWN, 'https://other.test/api'])('%s is no near miss', (url) => {
+  expect(nearMissHop(new URL(url), FRONT)).toBeUndefined();
 });
 
 test('runs of healthy hops fold, and a disputed hop does not', () => {

@@ -1,6 +1,6 @@
 import type { Level } from '../access/levels';
 import { levelNeeded, PROXY_ROOT, proxyPath, readProxyRequest, type ProxyRequest } from '../access/request';
-import { parseHttpUrl, portOf } from '../endpoints/urls';
+import { portOf } from '../endpoints/urls';
 import { isAppError } from '../errors';
 import { isLoopback } from '../kube/dns';
 import { keyOf } from '../kube/object';
@@ -52,11 +52,7 @@ export interface Visited {
   contact?: Contact;
 }
 
-/** The URL, if its path is of the kind that Planedeck's proxy serves. */
-export function asProxyUrl(text: string): URL | undefined {
-  const url = parseHttpUrl(text);
-  return url?.pathname.startsWith(PROXY_ROOT) ? url : undefined;
-}
+export const hasProxyPath = (url: URL): boolean => url.pathname.startsWith(PROXY_ROOT);
 
 /** The scheme is left aside, since Planedeck's own TLS shares the dashboard's port. */
 export function isAtFront(url: URL, { origin, publicUrls }: Front): boolean {
@@ -68,8 +64,15 @@ export function isAtFront(url: URL, { origin, publicUrls }: Front): boolean {
   });
 }
 
-/** For a URL that looks like the proxy's, at a host that is not this Planedeck's and leads to nothing else. */
-export function elsewhereHop(url: URL, { origin }: Front): Hop {
+/** For a URL that leads to nothing else: what is wrong with it, if it has only the proxy's host or only its path. */
+export function nearMissHop(url: URL, front: Front): Hop | undefined {
+  const { origin } = front;
+  const hasOwnHost = isAtFront(url, front);
+  if (hasOwnHost === hasProxyPath(url)) return undefined;
+  if (hasOwnHost)
+    return hop('front', 'unknown', url.host, "This is Planedeck's own address, but the path names no control plane.", {
+      fix: `Check the path. A control plane's URL is ${origin}${PROXY_ROOT}<namespace>/<name>.`,
+    });
   return hop('front', 'unknown', url.host, `This is not an address of this Planedeck, which is at ${origin}.`, {
     fix: "If it is another Planedeck's URL, trace it there. If it is another name for this one, give it with --public-url.",
   });

@@ -1,5 +1,6 @@
 import { LEVELS, permissionsFor, type Level } from '@/lib/access/levels';
 import { tokenAccount } from '@/lib/control-planes/kubeconfig';
+import { parseHttpUrl } from '@/lib/endpoints/urls';
 import { isAppError } from '@/lib/errors';
 import { isVisible } from '@/lib/fleet/query';
 import { labelFault, subdomainFault } from '@/lib/kube/dns';
@@ -9,9 +10,9 @@ import { permission } from '@/lib/rbac/permissions';
 import { traceUrl, type TraceResult } from '@/lib/routing/explain';
 import { traceOf, type Hop } from '@/lib/routing/hop';
 import {
-  asProxyUrl,
-  elsewhereHop,
+  hasProxyPath,
   isAtFront,
+  nearMissHop,
   readProxyUrl,
   traceProxyUrl,
   type Contact,
@@ -37,7 +38,7 @@ export async function createTrace(
   address: ProxyAddress,
   { url: text }: { url: string },
 ): Promise<TraceResult> {
-  const url = asProxyUrl(text);
+  const url = parseHttpUrl(text);
   if (!url) return traceThroughObjects(context, text);
 
   const { services } = await context.cluster.openList(context.actor);
@@ -47,9 +48,10 @@ export async function createTrace(
     isInTouch: services.grants.areCurrent,
   };
   const only = (first: Hop): TraceResult => ({ ...traceOf(text, [first]), controlPlanes: [] });
-  if (!isAtFront(url, front)) {
+  if (!isAtFront(url, front) || !hasProxyPath(url)) {
     const trace = await traceThroughObjects(context, text);
-    return trace.verdict === 'unknown' && trace.hops.length === 1 ? only(elsewhereHop(url, front)) : trace;
+    const nearMiss = trace.verdict === 'unknown' && trace.hops.length === 1 && nearMissHop(url, front);
+    return nearMiss ? only(nearMiss) : trace;
   }
   const asked = readProxyUrl(url);
   if ('verdict' in asked) return only(asked);
