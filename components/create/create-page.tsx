@@ -118,7 +118,7 @@ export function CreatePage(): ReactNode {
   // A link may bring a cluster path, which is not yet in the URL at the first render.
   if (wantsOpen === undefined && form.clusterPath) setOpen(true);
   // It stays open afterwards, so that the field does not vanish as it is corrected.
-  if (isFaultFolded && !isOpen && !preview.isPlaceholderData) setOpen(true);
+  if (isFaultFolded && !isOpen && (request?.error || !preview.isPlaceholderData)) setOpen(true);
   const wayOn = fieldError(fault, 'controllers') ? (
     <Button onClick={() => edit({ noControllers: 'yes' })}>Leave controllers out</Button>
   ) : (
@@ -133,16 +133,14 @@ export function CreatePage(): ReactNode {
     >
       {denied && (
         <Callout tone="info" title="You cannot create a control plane">
-          {denied}{' '}
-          {!session.platformAdmin && !session.readOnly && 'An owner of your tenant can give you the role editor.'}
+          {denied}
         </Callout>
       )}
       <Form
         className="grid grid-cols-1 items-start gap-x-10 gap-y-6 xl:grid-cols-[minmax(0,46rem)_22rem] 2xl:grid-cols-[minmax(0,46rem)_32rem]"
         onSubmit={() => canSubmit && request?.value && create.mutate(request.value)}
       >
-        {/* The margin keeps whatever has the focus clear of the bar at the bottom. */}
-        <div className="flex flex-col gap-5 **:scroll-mb-40">
+        <div className="flex flex-col gap-5">
           {form.fromSnapshot && (
             <Callout tone="info" action={<Button onClick={() => edit({ fromSnapshot: '' })}>Start empty</Button>}>
               It is filled from the snapshot <code>{form.fromSnapshot}</code>. Nothing that gave access to the original
@@ -200,7 +198,7 @@ export function CreatePage(): ReactNode {
           {result?.plan && result.plan.effects.length > 0 && <PlanEffects plan={result.plan} />}
           {agreement}
 
-          <div className="sticky bottom-0 z-10 grid grid-cols-1 gap-2.5 border-t bg-canvas py-3">
+          <div data-bottom-bar className="sticky bottom-0 z-10 grid grid-cols-1 gap-2.5 border-t bg-canvas py-3">
             {made ? (
               <Callout tone="info" title={`${keyOf(made)} has been created`}>
                 {create.error

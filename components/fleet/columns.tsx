@@ -44,7 +44,7 @@ const OTHERS: Column[] = [
     id: 'tenant',
     title: 'Tenant',
     sort: 'namespace',
-    width: 'w-40 2xl:w-64',
+    width: 'w-44 2xl:w-64',
     hides: 'max-lg:hidden',
     cell: (row) => row.namespace && <Identifier value={row.namespace} />,
   },
@@ -83,7 +83,7 @@ const OTHERS: Column[] = [
     title: 'Created',
     sort: 'age',
     width: 'w-22',
-    hides: 'max-xl:hidden',
+    hides: 'max-[90rem]:hidden',
     cell: (row) => time(row.createdAt),
   },
   {

@@ -59,8 +59,9 @@ export function SelectionBar({ selection, filter, total, onStarted }: Props): Re
     <>
       <div
         role="toolbar"
+        data-bottom-bar="floating"
         aria-label="Selected control planes"
-        className="fixed inset-x-3 bottom-3 z-10 mx-auto flex w-fit flex-wrap items-center gap-2 rounded-lg border border-accent bg-surface px-3 py-2 shadow-2xl"
+        className="fixed inset-x-3 bottom-3 z-10 mx-auto flex w-fit flex-wrap items-center gap-2 rounded-lg border border-accent bg-surface px-3 py-2 shadow-2xl md:left-57"
       >
         <p role="status">
           <span className="font-medium">{plural(chosen.size, 'control plane')} selected</span>

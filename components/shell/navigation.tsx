@@ -68,13 +68,13 @@ export function Navigation(): ReactNode {
   return (
     <nav
       aria-label="Main"
-      className="flex gap-0.5 overflow-auto max-md:order-last max-md:w-full md:flex-1 md:flex-col md:gap-3"
+      className="flex gap-0.5 overflow-auto max-md:order-last max-md:w-full md:flex-1 md:flex-col md:gap-3 short:gap-2"
     >
       {GROUPS.map(({ title, icons }, index) => {
         const offered = Object.entries(icons).filter(([href]) => names.has(href));
         if (offered.length === 0) return null;
         return (
-          <div key={index} className="flex gap-0.5 md:flex-col md:last:mt-auto">
+          <div key={index} className="flex gap-0.5 md:flex-col md:last:mt-auto short:gap-0">
             {title && <p className="px-2 text-xs text-muted max-md:hidden">{title}</p>}
             {offered.map(([href, Icon]) => (
               <Link
@@ -83,7 +83,7 @@ export function Navigation(): ReactNode {
                 prefetch={false}
                 ref={pathname.startsWith(href) ? reveal : undefined}
                 aria-current={pathname.startsWith(href) ? 'page' : undefined}
-                className="relative flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:bg-raised hover:text-ink aria-[current]:bg-raised aria-[current]:text-ink md:h-7"
+                className="relative flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:bg-raised hover:text-ink aria-[current]:bg-raised aria-[current]:text-ink md:h-7 short:h-6.5"
               >
                 <Icon aria-hidden className="size-4" strokeWidth={1.75} />
                 {names.get(href)}
