@@ -23,7 +23,7 @@ export function JobsPage(): ReactNode {
   // The page holds this state, because a row disappears when its job ends.
   const [chosen, choose] = useState<string>();
   return (
-    <Page title="Jobs">
+    <Page title="Jobs" description="Work that goes on in the background, such as a snapshot or a restore.">
       <Loaded query={query}>
         {({ items }) => (
           <Card title="Unfinished jobs" flush>

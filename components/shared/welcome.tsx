@@ -20,7 +20,8 @@ export function HelpAdvice(): ReactNode {
   return (
     <>
       <p>
-        An owner of your team&apos;s tenant can add you as <code>{user}</code>. This page fills in as soon as they do.
+        To join your team&apos;s tenant, ask one of its owners to add the user <code>{user}</code>. This page fills in
+        as soon as they do.
       </p>
       {helpUrl && (
         <p>
@@ -83,7 +84,7 @@ function FirstOrganisation({ quota }: { quota: number }): ReactNode {
       </div>
       <TextField
         label="Organisation"
-        hint="Lower-case letters, digits and dashes. It cannot be changed, and each person gets one."
+        hint="Lowercase letters, digits and dashes. It cannot be changed, and each person gets one."
         placeholder="team-payments"
         autoFocus
         error={(name.trim() && fault && `The name ${fault}.`) || fieldError(refusal, 'name')}
