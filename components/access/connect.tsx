@@ -53,6 +53,7 @@ export function QuickConnect(): ReactNode {
         {level && (
           <p className="text-muted">
             {notReady ?? `This adds it to your kubeconfig, with ${level} access that renews itself.`}
+            {!notReady && controlPlane.frozen && level === 'admin' && ` ${levelHint(level, controlPlane)}`}
           </p>
         )}
       </div>
