@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { keyOf } from '../kube/object';
 import { Store } from '../kube/store';
+import { describeRole } from '../rbac/roles';
 import { memberChanges, roleChanges, roleEffects } from '../tenants/effects';
 import { Forest } from '../tenants/forest';
 import { repairsFor } from '../tenants/inherit';
@@ -191,7 +192,7 @@ describe('the roles in a plan', () => {
     const tenants = Array.from({ length: 20_001 }, (_, at) => `t${at}`);
     const changes = [{ type: 'access-gained', grant: { ...user('ann'), role: 'owner', source: 't0' }, tenants }];
     expect(roleEffects(forestOf([]), changes, { tenant: 't0', visibility: 'all' })).toMatchObject([
-      { name: 't0', note: 'The same goes for 20,000 more tenants.' },
+      { name: 't0', note: `The same goes for 20,000 more tenants. ${describeRole('owner')}` },
     ]);
   });
 });
