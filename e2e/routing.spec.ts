@@ -75,6 +75,13 @@ test("the fleet's routing is grouped, and a URL is traced for its own tenant alo
     await page.getByRole('button', { name: 'Trace' }).click();
   };
   await signIn(page, demo, 'acme-owner', '/routing');
+  const kubectl = card(page, 'How kubectl gets to a control plane');
+  await expect(kubectl).toContainText('/k8s/acme-');
+  await kubectl.getByRole('combobox').fill('index');
+  await kubectl.getByRole('option', { name: 'acme-search/indexer' }).click();
+  await expect(kubectl).toContainText('/k8s/acme-search/indexer');
+  await expect(kubectl.getByRole('button', { name: /Your token admin.*4 hops OK/ })).toBeVisible();
+
   await page
     .getByRole('button', { name: /gateway-system\/kplane/ })
     .first()

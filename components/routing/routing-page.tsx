@@ -20,6 +20,7 @@ import { EmptyState, Loaded, NoAccess } from '../ui/states';
 import { useUrlState } from '../ui/use-url-state';
 import { HopDiagram } from './hop-diagram';
 import { RoutingLink } from './links';
+import { AnyProxyRoute } from './proxy-route';
 import { RoutingPicture } from './routing-picture';
 import { NotProbed, VerdictBadge, VerdictCounts } from './verdict';
 
@@ -35,10 +36,11 @@ export function RoutingPage(): ReactNode {
   return (
     <Page
       title="Routing"
-      description="Find out where a URL leads, and which control planes cannot be reached at their external URL."
+      description="Follow kubectl to a control plane, find out where a URL leads, and see which external URLs are broken."
     >
       <CatchingUp stale={overview.data?.stale} />
       <Causes causes={overview.data?.causes} />
+      <AnyProxyRoute />
       <TraceCard />
       <SearchBox placeholder="Search names, tenants and URLs" value={q} onChange={(text) => setView({ q: text })} />
       <Card title="Ways in" action={counts} flush>

@@ -1,7 +1,7 @@
 'use client';
 
 import { Activity } from 'lucide-react';
-import { useEffect, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
 import type { UrlKind } from '@/lib/endpoints/urls';
 import type { Fix } from '@/lib/findings/finding';
@@ -17,12 +17,13 @@ import { FixButton, Fixes } from '../shared/fix-button';
 import { Button } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { Card, Facts } from '../ui/card';
-import { Address, Identifier } from '../ui/identifier';
+import { Identifier } from '../ui/identifier';
 import { Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
 import { useRouteRef } from '../ui/use-url-state';
 import { HopDiagram } from './hop-diagram';
 import { UrlText } from './links';
+import { ProxyRoute } from './proxy-route';
 import { NotProbed, VerdictBadge } from './verdict';
 
 const SHOWN_ORDER = ['external', 'internal', 'join'] as const;
@@ -40,7 +41,9 @@ export function RoutingTab({ findings }: { findings: ReactNode }): ReactNode {
           <Causes causes={data.causes} />
           <div className="grid grid-cols-1 items-start gap-4 2xl:grid-cols-[minmax(0,1fr)_26rem]">
             <div className="grid grid-cols-1 gap-4">
-              <ProxyCard url={data.proxyUrl} readAt={routing.dataUpdatedAt} />
+              <Card title="How kubectl gets here">
+                <ProxyRoute url={data.proxyUrl} readAt={routing.dataUpdatedAt} />
+              </Card>
               <div className="mt-3">
                 <h2 className="font-semibold">Direct URLs</h2>
                 <p className="text-muted">
@@ -66,31 +69,6 @@ export function RoutingTab({ findings }: { findings: ReactNode }): ReactNode {
         </Fixes>
       )}
     </Loaded>
-  );
-}
-
-/** No notice names a trace, so it is repeated whenever the rest of the page has been read again, at `readAt`. */
-function ProxyCard({ url, readAt }: { url: string; readAt: number }): ReactNode {
-  const trace = useCall('POST /routing/traces', { body: { url } }, { gcTime: 0, meta: { follows: 'nothing' } });
-  const { refetch } = trace;
-  useEffect(() => void refetch({ cancelRefetch: false }), [refetch, readAt]);
-  const action = trace.data && (
-    <div className="flex items-center gap-2 pr-2.5">
-      <VerdictBadge verdict={trace.data.verdict} />
-      <span className="text-xs text-muted">
-        checked <RelativeTime at={new Date(trace.dataUpdatedAt).toISOString()} />
-      </span>
-    </div>
-  );
-  return (
-    <Card title="How kubectl gets here" action={action}>
-      <div className="text-base">
-        <Identifier value={url}>
-          <Address value={url} />
-        </Identifier>
-      </div>
-      <Loaded query={trace}>{({ hops }) => <HopDiagram hops={hops} showsValues />}</Loaded>
-    </Card>
   );
 }
 

@@ -92,6 +92,7 @@ test.each([
   ['', FIELDS.map(({ name }) => `${name}:`)],
   ['web C', ['web class:', 'web creator:']],
   ['checkout', []],
+  ['web env=Prod', ['web label:env=Prod']],
   ['colour:', []],
   ['web tenant:', ['web tenant:acme-pay', 'web tenant:"Ada King"']],
   ['namespace:PAY', ['tenant:acme-pay']],

@@ -243,6 +243,11 @@ export function suggest(text: string, fields: Field[], values: KnownValue[] = []
   if (open) return [];
   const start = text.search(/\S*$/);
   const word = text.slice(start).toLowerCase();
+  // No name has an equals sign, so this is a label as kubectl takes it.
+  if (/^[^=]+=./.test(word)) {
+    const label = `label:${text.slice(start)}`;
+    return [{ label, text: text.slice(0, start) + label, isValue: true }];
+  }
   return fields
     .filter(({ name }) => name.startsWith(word))
     .map(({ name, hint }) => ({ label: `${name}:`, hint, text: `${text.slice(0, start)}${name}:`, isValue: false }));
