@@ -51,7 +51,7 @@ test('types, objects and a Secret inside a control plane, and what Destroy would
   await expect(page.getByRole('navigation', { name: 'Pages' })).toContainText(/51–\d+ of/);
 
   await page.keyboard.press('Control+k');
-  await page.getByRole('combobox', { name: 'Search' }).fill('secret');
+  await page.getByRole('dialog').getByRole('combobox', { name: 'Search' }).fill('secret');
   await expect(page.getByRole('option', { name: 'secrets' })).toBeVisible();
   await page.keyboard.press('Enter');
   await page.getByRole('combobox', { name: 'Namespace' }).click();
@@ -75,7 +75,7 @@ test('types, objects and a Secret inside a control plane, and what Destroy would
 test('the palette jumps by keyboard, and a viewer is told what Explore takes', async ({ page, demo }) => {
   await signIn(page, demo, 'payments-viewer');
   await page.keyboard.press('Control+k');
-  const search = page.getByRole('combobox', { name: 'Search' });
+  const search = page.getByRole('dialog').getByRole('combobox', { name: 'Search' });
   await search.fill('globex');
   await expect(page.getByRole('dialog')).toContainText('Nothing that you can see matches.');
   await search.fill('acme');

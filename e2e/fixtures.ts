@@ -64,7 +64,9 @@ export async function openDetails(page, name = 'Settings') {
     .getByRole('link', { name: 'Details' })
     .click();
   await expect(card(page, 'Names')).toBeVisible();
-  await page.getByRole('navigation', { name: 'Details' }).getByRole('link', { name }).click();
+  const link = page.getByRole('navigation', { name: 'Details' }).getByRole('link', { name });
+  if (name !== 'Settings') await link.click();
+  await expect(link).toHaveAttribute('aria-current', 'page');
 }
 
 /** Presses a button, and gives the text of the file that it saves. */

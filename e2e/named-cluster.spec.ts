@@ -46,7 +46,7 @@ test(
     await expectUsable(page);
 
     await page.keyboard.press('Control+k');
-    await page.getByRole('combobox', { name: 'Search' }).fill('switch to prod');
+    await page.getByRole('dialog').getByRole('combobox', { name: 'Search' }).fill('switch to prod');
     await page.keyboard.press('Enter');
     await expect(page).toHaveURL(prod.url + path);
     await expect(page.getByText('There is no control plane default/only-in-dev in prod.')).toBeVisible();

@@ -142,7 +142,7 @@ test('a half-filled form survives a restart, and the end of the login', async ({
   await expect(async () => {
     await name.clear();
     await name.fill('half-filled');
-    await expect(page.getByText('half-filled').first()).toBeVisible({ timeout: 5_000 });
+    await expect(page.getByText('half-filled').filter({ visible: true }).first()).toBeVisible({ timeout: 5_000 });
   }).toPass();
   await page.evaluate(() => (window['neverReloaded'] = true));
 

@@ -57,11 +57,9 @@ await ensureDependencies();
 process.env.PLANEDECK_BROWSER = await ensureBrowser({ light: true });
 
 const built = check('node scripts/build.js');
-const unit = vitest('unit');
 
 /** @returns {Promise<void>} */
 async function lint() {
-  await unit;
   for (const command of ['prettier --check .', 'depcruise --output-type=err-long app components lib server'])
     await check(command, { yielding: true });
   // These read the types that the build generates.
@@ -69,15 +67,17 @@ async function lint() {
   for (const command of ['oxlint --deny-warnings', TYPE_CHECK]) await check(command, { yielding: true });
 }
 
-// Side by side, since the tests against Kubernetes spend much of their time waiting.
-const [integration] = await Promise.all([
+// Side by side, since the tests against Kubernetes spend much of their time waiting. The unit tests never wait, so they
+// come last, and use the cores that the others leave idle as they end.
+const browser = built.then((passed) => passed && check('playwright test --grep-invert=@long|@slow|@pages'));
+const [integration, unit] = await Promise.all([
   built.then((passed) => (passed ? vitest('integration') : [])),
-  Promise.all([built, unit]).then(([passed]) => passed && check('playwright test --grep-invert=@long|@slow|@pages')),
+  browser.then(() => vitest('unit')),
   lint(),
 ]);
 rmSync(reports, { recursive: true });
 
-const skipped = skipSummary([...(await unit), ...integration]);
+const skipped = skipSummary([...unit, ...integration]);
 if (skipped && flags['fail-on-skip']) failures.push(`${skipped}\nFailed: no test may be skipped in this run.`);
 else if (skipped) console.log(skipped);
 for (const failure of failures) console.error(`\n${failure}`);
