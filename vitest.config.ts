@@ -15,8 +15,9 @@ class SlowFirst extends BaseSequencer {
 
 const withKubernetes = {
   globalSetup: 'test/support/global-setup.ts',
-  testTimeout: 180_000,
-  hookTimeout: 180_000,
+  // A test that takes 20 s alone can take ten times as long beside the others.
+  testTimeout: 360_000,
+  hookTimeout: 360_000,
   expect: { poll: { timeout: 60_000, interval: 200 } },
 };
 
@@ -57,7 +58,6 @@ export default defineConfig({
           name: 'long',
           include: ['test/long/*.test.ts'],
           maxWorkers: 3,
-          testTimeout: 360_000,
         },
       },
       {

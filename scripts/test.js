@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { constants, setPriority, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ensureBrowser } from './browser.js';
@@ -20,16 +20,15 @@ const failures = [];
 /**
  * Runs a command, and prints its output in one piece: when it ends, or if it failed at the very end, where it is seen.
  * @param {string} command
- * @param {{ more?: string[], yielding?: boolean }} [options] a yielding command takes the CPU that the others leave
+ * @param {string[]} [more] further arguments, which are not printed
  * @returns {Promise<boolean>}
  */
-async function check(command, { more = [], yielding = false } = {}) {
+async function check(command, more = []) {
   const began = Date.now();
   console.log(`Started: ${command}`);
   const [program = '', ...args] = command.split(' ');
   const PATH = [join(ROOT, 'node_modules', '.bin'), process.env.PATH].join(delimiter);
   const child = spawn(program, [...args, ...more], { cwd: ROOT, env: { ...process.env, PATH } });
-  if (yielding && child.pid) setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
   const passed = (await once(child, 'close'))[0] === 0;
@@ -47,7 +46,7 @@ async function check(command, { more = [], yielding = false } = {}) {
 async function vitest(project) {
   const report = join(reports, `${project}.json`);
   const more = ['--reporter=default', '--reporter=json', `--outputFile=${report}`];
-  if (!(await check(`vitest run --project=${project}`, { more }))) return [];
+  if (!(await check(`vitest run --project=${project}`, more))) return [];
   /** @type {{ testResults: { assertionResults: { fullName: string, status: string }[] }[] }} */
   const { testResults } = JSON.parse(readFileSync(report, 'utf8'));
   return testResults.flatMap(({ assertionResults }) => assertionResults);
@@ -60,21 +59,20 @@ const built = check('node scripts/build.js');
 
 /** @returns {Promise<void>} */
 async function lint() {
-  for (const command of ['prettier --check .', 'depcruise --output-type=err-long app components lib server'])
-    await check(command, { yielding: true });
+  await check('prettier --check .');
+  await check('depcruise --output-type=err-long app components lib server');
   // These read the types that the build generates.
   await built;
-  for (const command of ['oxlint --deny-warnings', TYPE_CHECK]) await check(command, { yielding: true });
+  await check('oxlint --deny-warnings');
+  await check(TYPE_CHECK);
 }
 
-// Side by side, since the tests against Kubernetes spend much of their time waiting. The unit tests never wait, so they
-// come last, and use the cores that the others leave idle as they end.
-const browser = built.then((passed) => passed && check('playwright test --grep-invert=@long|@slow|@pages'));
-const [integration, unit] = await Promise.all([
-  built.then((passed) => (passed ? vitest('integration') : [])),
-  browser.then(() => vitest('unit')),
-  lint(),
-]);
+// These keep every core busy, and would delay each of the round trips that the tests against Kubernetes make.
+const [unit] = await Promise.all([built.then(() => vitest('unit')), lint()]);
+// These two spend much of their time waiting, so they run side by side.
+const [integration] = (await built)
+  ? await Promise.all([vitest('integration'), check('playwright test --grep-invert=@long|@slow|@pages')])
+  : [[]];
 rmSync(reports, { recursive: true });
 
 const skipped = skipSummary([...unit, ...integration]);

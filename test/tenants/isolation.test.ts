@@ -39,7 +39,7 @@ describe('isolation', () => {
       adopt(pete, 'pay', { parent: name, dryRun: true }),
     ];
     const replies = async (name) =>
-      (await Promise.all(calls(name))).map(({ status, text }) => [status, text.replace(name, '')]);
+      (await Promise.all(calls(name))).map(({ status, text }) => [status, text.replaceAll(name, '')]);
     const absent = await replies('absent');
     expect(absent.map(([status]) => status)).toEqual(Array(10).fill(403));
     expect([await replies('acme'), await replies('search')]).toEqual([absent, absent]);
