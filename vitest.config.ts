@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const SLOWEST = /\/(proxy|snapshots)\.test\.ts$/;
-const SLOW = /\/test\/(addons|model|migration|explore|shared|released|sandbox)[\w-]*\.test\.ts$/;
+const SLOW = /\/test\/(addons|model|migration|explore|shared|released|sandbox|tenants\/organisations)[\w-]*\.test\.ts$/;
 
 /** Slow files go first, so that none runs alone at the end. The rest go by path, so that a folder shares its set-up. */
 class SlowFirst extends BaseSequencer {

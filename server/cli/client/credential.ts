@@ -150,11 +150,12 @@ async function stillWorks(saved: Saved, file: string, kept: Kept): Promise<boole
 async function isRefused({ token, cluster }: Kept): Promise<boolean> {
   const authority = cluster['certificate-authority-data'];
   const tls = { ca: authority && Buffer.from(authority, 'base64').toString(), servername: cluster['tls-server-name'] };
-  const options = { headers: { Authorization: `Bearer ${token}` }, signal: AbortSignal.timeout(CHECK_PATIENCE_MS) };
   const url = `${cluster.server}/version`;
-  if (proxyFor(url)) {
-    const { fetchThroughProxy } = await loadProxied();
-    const answer = await fetchThroughProxy(url, { ...options, redirect: 'manual' }, tls).catch(() => undefined);
+  // It is loaded first, so that a slow machine does not use up the server's time to answer.
+  const proxied = proxyFor(url) && (await loadProxied());
+  const options = { headers: { Authorization: `Bearer ${token}` }, signal: AbortSignal.timeout(CHECK_PATIENCE_MS) };
+  if (proxied) {
+    const answer = await proxied.fetchThroughProxy(url, { ...options, redirect: 'manual' }, tls).catch(() => undefined);
     return answer?.status === 401;
   }
   return new Promise((resolve) => {
