@@ -14,7 +14,7 @@ import { version } from '@/package.json';
 import { listen } from '@/server/http/listen';
 import { createCrds } from '@/server/installation/install';
 import { createWithNamespace } from '@/server/kube/create';
-import { scanDependents } from '@/server/migration/survey';
+import { scanDependents } from '@/server/migration/scan';
 import { freePort } from '@/server/sandbox/ports';
 import { describeKubeconfigs } from './kubeconfigs/cases';
 import { describeThrottling } from './kubeconfigs/throttling';

@@ -85,6 +85,16 @@ export function holdersOf({ claims }: Layout): Map<string, Required<Ref>> {
   return new Map(claims.map(({ path, holder }) => [path, holder]));
 }
 
+/** Every namespace in which a transition has something, on either side. */
+export function namespacesOf({ from, to }: Transition): string[] {
+  const places = [from, to].flatMap(({ objects, routes, claims, ownerships }): Ref[] => [
+    ...[...objects, ...routes].map(({ metadata }) => metadata),
+    ...claims.map(({ holder }) => holder),
+    ...ownerships.map(({ dependent }) => dependent),
+  ]);
+  return [...new Set(places.flatMap(({ namespace }) => namespace || []))];
+}
+
 /** The same migration, going the other way. */
 export function turned<T extends Transition>(transition: T): T {
   return { ...transition, from: transition.to, to: transition.from };

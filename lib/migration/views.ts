@@ -19,7 +19,9 @@ import type { Expectation } from './verify';
 const titled = (steps: MigrationStep[]): StepView[] =>
   steps.map((step) => ({ ...step, title: STEPS[step.name].title }));
 
-export function inventoryOf({ crds, objects, classes, namespaces, operators, dependents }: Survey): Inventory {
+type Counted = Pick<Survey, 'crds' | 'objects' | 'classes' | 'namespaces' | 'operators' | 'dependents'>;
+
+export function inventoryOf({ crds, objects, classes, namespaces, operators, dependents }: Counted): Inventory {
   const classesByName = new Map(classes.map((itsClass) => [itsClass.metadata.name, itsClass]));
   const candidates = objects
     .filter(isControlPlane)
@@ -78,7 +80,9 @@ export function migrationView(journal: Journal, awaited?: Expectation[]): Migrat
 }
 
 export function reviewOf(survey: Survey, { from, to, placements }: Plan): Review {
-  const [now, then] = [fleetAfter(survey, { from, to: from }), fleetAfter(survey, { from, to })];
+  // A place follows from the Endpoints and the classes alone, and indexing the rest of a large fleet takes long.
+  const places = { ...survey, objects: survey.objects.filter(isEndpoint), claims: [], routes: [], namespaces: [] };
+  const [now, then] = [fleetAfter(places, { from, to: from }), fleetAfter(places, { from, to })];
   const arriving = byId(without(to.objects, from.objects));
   const changes = placements.flatMap(({ object, namespaces }) =>
     namespaces.flatMap((namespace) => {

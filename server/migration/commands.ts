@@ -10,6 +10,7 @@ import type { MoveBody, ResumeBody, RollbackBody, ScopeBody } from '@/lib/migrat
 import { inventoryOf, migrationView } from '@/lib/migration/views';
 import type { Planned, PlanQuery } from '@/lib/plan/api';
 import { permission } from '@/lib/rbac/permissions';
+import { CLASSES } from '@/lib/schemas/kinds';
 import type { List } from '@/lib/schemas/replies';
 import { STATE_NAMESPACE } from '@/lib/state';
 import type { Context } from '../cluster/cluster';
@@ -17,10 +18,12 @@ import { abandon } from './abandon';
 import { previewRollback, resume, rollBack, start, type Launch } from './launch';
 import { planView } from './procedures';
 import { propose, type MigrationRequest } from './propose';
+import { listAll, readCrds, readNamespaces, readTenantObjects } from './reads';
 import { asAdmin } from './run';
+import { scanDependents } from './scan';
 import { statusOf } from './status';
 import { listJournals, loadBackupText, loadJournal, loadReport, readJournals } from './storage';
-import { takeSurvey } from './survey';
+import { readOperators } from './survey';
 
 type Id = { id: string };
 type Started = Promise<Planned<MigrationView> | PlanView>;
@@ -47,8 +50,16 @@ const viewOfLaunch = ({ journal, plan }: Planned<Launch>): Planned<MigrationView
 });
 
 export async function getInventory(context: Context): Promise<Inventory> {
-  const { client, naming } = await asAdmin(context);
-  return inventoryOf(await takeSurvey(client, 'scope', naming));
+  const { client } = await asAdmin(context);
+  const [crds, objects, classes, namespaces, operators, { found }] = await Promise.all([
+    readCrds(client),
+    readTenantObjects(client),
+    listAll(client, CLASSES),
+    readNamespaces(client),
+    readOperators(client),
+    scanDependents(client),
+  ]);
+  return inventoryOf({ crds, objects, classes, namespaces, operators, dependents: found });
 }
 
 export function startMigration(context: Context, request: ScopeBody, query: PlanQuery): Started {

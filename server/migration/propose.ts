@@ -16,7 +16,7 @@ import { lockHolders } from '../cluster/jobs/supervisor';
 import type { KubeClient } from '../kube/client';
 import { isKubeError } from '../kube/errors';
 import { mapAtOnce } from '../process/timing';
-import { listAll } from './reads';
+import { fewHomes, listAll, type Homes } from './reads';
 import type { Admin } from './run';
 import { takeSurvey } from './survey';
 
@@ -28,12 +28,18 @@ export interface Proposal {
 }
 
 /** Plans against the cluster as it is now, and writes nothing. */
-export async function propose({ client, naming }: Admin, request: MigrationRequest): Promise<Proposal> {
-  const survey = await takeSurvey(client, request.kind, naming);
+export async function propose({ client, naming, cached }: Admin, request: MigrationRequest): Promise<Proposal> {
+  // The run's first step plans again without the cache.
+  const survey = await takeSurvey(client, request.kind, naming, { homes: homesAskedFor(request), cached: cached?.() });
   const plan = (each: Survey): Plan => planFor(each, request);
   const planned = request.kind === 'move' ? await rehearsed(client, survey, plan, (made) => made) : plan(survey);
   const busy = survey.denials.length > 0 ? [] : await jobsInTheWay(client, planned);
   return { survey, plan: { ...planned, blockers: [...planned.blockers, ...busy] } };
+}
+
+export function homesAskedFor(request: MigrationRequest): Homes {
+  if (request.kind === 'scope') return undefined;
+  return fewHomes([request.namespace, ...request.controlPlanes.map(({ namespace }) => namespace)]);
 }
 
 export function planFor(survey: Survey, request: MigrationRequest): Plan {

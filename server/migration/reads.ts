@@ -1,8 +1,10 @@
 import { NAME_LABEL } from '@/lib/kplane';
 import type { CustomResourceDefinition, Secret } from '@/lib/kube/core';
+import { labelFault } from '@/lib/kube/dns';
 import { keyOf, type KubeObject } from '@/lib/kube/object';
 import { CRDS, NAMESPACES, qualifiedName, SECRETS, typeMeta, type Resource } from '@/lib/kube/resources';
-import { TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
+import type { Backup } from '@/lib/migration/backup';
+import { namespacesOf, TENANT_RESOURCES, type TenantObject } from '@/lib/migration/layout';
 import type { RecordFormat } from '@/lib/state';
 import { notYet } from '../cluster/jobs/retry';
 import type { KubeClient, Selection } from '../kube/client';
@@ -35,6 +37,33 @@ export async function listAll<T extends KubeObject>(
   }
 }
 
+/** The only namespaces that have to be read. It is undefined where the whole cluster has to be. */
+export type Homes = string[] | undefined;
+
+/** With more than this, one list of the whole cluster is quicker than a list of each. */
+const FEW = 20;
+
+/** A name that no namespace can have holds nothing, and the API server would refuse to list it. */
+export function fewHomes(namespaces: string[]): Homes {
+  const homes = [...new Set(namespaces)].filter((name) => !labelFault(name));
+  return homes.length <= FEW ? homes : undefined;
+}
+
+/** A change of scope concerns the whole cluster, and a move only the namespaces that it takes objects from and to. */
+export function homesOf(backup: Backup): Homes {
+  return backup.kind === 'move' ? fewHomes(namespacesOf(backup)) : undefined;
+}
+
+/** For a namespaced kind. */
+export async function listIn<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  homes: Homes,
+): Promise<T[]> {
+  if (!homes) return listAll(client, resource);
+  return (await Promise.all(homes.map((namespace) => listAll(client, resource, { namespace })))).flat();
+}
+
 function readCrd(client: KubeClient, resource: Resource): Promise<CustomResourceDefinition | undefined> {
   return client.get(CRDS, { name: qualifiedName(resource) });
 }
@@ -44,8 +73,8 @@ export async function readCrds(client: KubeClient): Promise<CustomResourceDefini
   return crds.filter((crd) => crd !== undefined);
 }
 
-export async function readTenantObjects(client: KubeClient): Promise<TenantObject[]> {
-  return (await Promise.all(TENANT_RESOURCES.map((resource) => listAll(client, resource)))).flat();
+export async function readTenantObjects(client: KubeClient, homes?: Homes): Promise<TenantObject[]> {
+  return (await Promise.all(TENANT_RESOURCES.map((resource) => listIn(client, resource, homes)))).flat();
 }
 
 /** A run makes a few objects of its own, to learn whether the garbage collector has caught up. */
@@ -58,7 +87,7 @@ export function isProbe({ metadata }: KubeObject): boolean {
 
 /** Those of the named kubeconfig Secrets that exist. */
 export async function readKubeconfigSecrets(client: KubeClient, wanted: KubeObject[]): Promise<Secret[]> {
-  const labelled = await listAll(client, SECRETS, { labelSelector: NAME_LABEL });
+  const labelled = wanted.length <= FEW ? [] : await listAll(client, SECRETS, { labelSelector: NAME_LABEL });
   const found = new Map(labelled.map((secret) => [keyOf(secret.metadata), secret]));
   const secrets: Secret[] = [];
   for (const [key, ref] of new Map(wanted.map(({ metadata }) => [keyOf(metadata), metadata]))) {

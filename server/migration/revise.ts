@@ -15,7 +15,7 @@ import type { Survey } from '@/lib/migration/survey';
 import type { Effect } from '@/lib/plan/api';
 import { PROCEDURES } from './procedures';
 import { jobsInTheWay, rehearsed } from './propose';
-import { isProbe, readKubeconfigSecrets } from './reads';
+import { homesOf, isProbe, readKubeconfigSecrets } from './reads';
 import type { Admin } from './run';
 import { storeBackup } from './storage';
 import { takeSurvey } from './survey';
@@ -29,7 +29,7 @@ export type Revised = Revision & { effects: Effect[] };
 export async function revise(admin: Admin, journal: Journal, backup: Backup | undefined): Promise<Revised | undefined> {
   if (!backup || journal.standing === goalOf(journal)) return undefined;
   const { client, naming } = admin;
-  const taken = await takeSurvey(client, journal.kind, naming);
+  const taken = await takeSurvey(client, journal.kind, naming, { homes: homesOf(backup) });
   const survey = { ...taken, objects: taken.objects.filter((object) => !isProbe(object)) };
   const plan = (each: Survey): Revision => planFor(each, journal, backup);
   const revision =

@@ -1,4 +1,5 @@
 import type { ActivityEvent } from '@/lib/activity/record';
+import type { Fleet } from '@/lib/fleet/fleet';
 import type { Backup } from '@/lib/migration/backup';
 import { drift, edits } from '@/lib/migration/compare';
 import { plannedTotal, type Journal, type StepName } from '@/lib/migration/journal';
@@ -11,13 +12,15 @@ import type { JobLock } from '../cluster/jobs/lock';
 import { readOnlyRefusal } from '../kube/client';
 import { changedMeanwhile } from './errors';
 import { Freeze } from './freeze';
-import { isProbe, readTenantObjects } from './reads';
+import { homesOf, isProbe, readTenantObjects, type Homes } from './reads';
 import { MIGRATION } from './storage';
 
 /** Whoever drives a migration. */
 export interface Admin extends Driver<Journal> {
   username: string;
   naming: Partial<Naming>;
+  /** The dashboard's cache, for as long as it is current and whole. */
+  cached?(): Fleet | undefined;
   record(...events: ActivityEvent[]): void;
 }
 
@@ -27,7 +30,9 @@ export async function asAdmin({ cluster, actor }: Context, { writes = false } = 
   if (writes && !actor.client.canWrite) throw readOnlyRefusal();
   const { client } = actor;
   const { username } = actor.identity;
-  return { client, username, naming: fleet.naming, signal: cluster.signal, record: actor.record.bind(actor) };
+  const cached = (): Fleet | undefined =>
+    cluster.watches.isStale || cluster.watches.limitations().length > 0 ? undefined : fleet;
+  return { client, username, naming: fleet.naming, cached, signal: cluster.signal, record: actor.record.bind(actor) };
 }
 
 /** How one kind of migration is carried out. */
@@ -61,8 +66,12 @@ export class Run extends Job<Journal> {
     return this.journal.direction === 'forward' ? this.backup : turned(this.backup);
   }
 
+  get homes(): Homes {
+    return homesOf(this.transition);
+  }
+
   async readConcerned(): Promise<TenantObject[]> {
-    const live = (await readTenantObjects(this.client)).filter((object) => !isProbe(object));
+    const live = (await readTenantObjects(this.client, this.homes)).filter((object) => !isProbe(object));
     return this.procedure.concerned(live, this.transition);
   }
 

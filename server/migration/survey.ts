@@ -2,6 +2,7 @@ import { VALIDATING_WEBHOOKS } from '@/lib/admission/configuration';
 import { CLAIM_FORMAT } from '@/lib/claims/claim';
 import { DESTROYED_FORMAT } from '@/lib/claims/destroyed';
 import { AppError } from '@/lib/errors';
+import type { Fleet } from '@/lib/fleet/fleet';
 import { GATEWAY_CLASSES, GATEWAYS, GRANTS, HTTP_ROUTES } from '@/lib/gateway/kinds';
 import { ROUTE_CRD } from '@/lib/gateway/timeouts';
 import { DEFAULT_PREFIX, KPLANE_NAMESPACE, OPERATOR_CONFIG, OPERATOR_LEASE } from '@/lib/kplane';
@@ -9,49 +10,74 @@ import type { Deployment, Lease, Secret } from '@/lib/kube/core';
 import type { KubeObject } from '@/lib/kube/object';
 import { QUOTAS } from '@/lib/kube/quota';
 import * as kinds from '@/lib/kube/resources';
+import type { ReadonlyStore } from '@/lib/kube/store';
 import type { MigrationKind } from '@/lib/migration/journal';
-import { isTenantOwner, TENANT_RESOURCES } from '@/lib/migration/layout';
+import { TENANT_RESOURCES } from '@/lib/migration/layout';
 import { isOperator, memoryLimitOf } from '@/lib/migration/operator';
-import type { Dependent, Survey } from '@/lib/migration/survey';
+import type { Survey } from '@/lib/migration/survey';
 import type { Naming } from '@/lib/names/api';
 import { describeMissing, permission, type Permission } from '@/lib/rbac/permissions';
+import { clusterScoped } from '@/lib/schemas/crd';
 import { NAMING_PROFILES } from '@/lib/schemas/enums';
-import { CLASSES } from '@/lib/schemas/kinds';
+import { CLASSES, CONTROL_PLANES, ENDPOINTS, REGISTRATIONS } from '@/lib/schemas/kinds';
 import { recordsOf, STATE_NAMESPACE } from '@/lib/state';
 import { TENANTS_FORMAT } from '@/lib/tenants/record';
 import { listSome } from '@/lib/text';
 import { configuredPrefix } from '../cluster/fleet-watch';
 import type { KubeClient } from '../kube/client';
-import { ignoring, isKubeError } from '../kube/errors';
+import { ignoring } from '../kube/errors';
 import { reviewAccess } from '../kube/reviews';
-import { mapAtOnce } from '../process/timing';
-import { FREEZE_NAME } from './freeze';
-import { listAll, readCrds, readNamespaces, readTenantObjects, requireReady } from './reads';
+import { listAll, listIn, readCrds, readNamespaces, type Homes } from './reads';
+import { scanDependents } from './scan';
 
 const SECRETS_AT_ONCE = 50;
 
-/**
- * Reads all that a plan needs, with the admin's rights and never from a cache. It writes nothing. A caller that has
- * just weighed the Secrets gives `secretBytes`, which spares reading them all again.
- */
+interface Shortcuts {
+  /** For a move. Roles, bindings and dependents are read only here and at the cluster scope. */
+  homes?: Homes;
+  /** Supplies the objects and routes outside `homes`, which a move can only collide with. */
+  cached?: Fleet;
+  /** From a caller that has just weighed the Secrets, which spares reading them all again. */
+  secretBytes?: number;
+}
+
+/** Reads all that a plan needs, with the admin's rights. It writes nothing. */
 export async function takeSurvey(
   client: KubeClient,
   kind: MigrationKind,
   naming: Partial<Naming>,
-  secretBytes?: number,
+  { secretBytes, cached, ...given }: Shortcuts = {},
 ): Promise<Survey> {
+  const crds = await readCrds(client);
+  const homes = clusterScoped(crds).length === 0 ? given.homes : undefined;
+  const readWhole = async <T extends KubeObject>(
+    resource: kinds.Resource<T>,
+    store?: ReadonlyStore<T>,
+  ): Promise<T[]> => {
+    if (!homes || !store) return listAll(client, resource);
+    const others = [...store.values()].filter(({ metadata }) => !homes.includes(metadata.namespace ?? ''));
+    return [...(await listIn(client, resource, homes)), ...others];
+  };
+
   // A claim is written before its control plane, so in this order no control plane is seen without its claim.
-  const objects = await readTenantObjects(client);
-  const [{ found, unsearched }, surroundings, operators, denials] = await Promise.all([
-    scanDependents(client),
-    readSurroundings(client),
+  const objects = await Promise.all([
+    readWhole(ENDPOINTS, cached?.endpoints),
+    readWhole(CONTROL_PLANES, cached?.controlPlanes),
+    readWhole(REGISTRATIONS, cached?.registrations),
+  ]);
+  const [{ found, unsearched }, routes, surroundings, operators, denials] = await Promise.all([
+    scanDependents(client, homes),
+    readWhole(HTTP_ROUTES, cached?.routes),
+    readSurroundings(client, homes),
     readOperators(client),
     denialsFor(client, kind),
   ]);
   const mustWeigh = kind === 'scope' && denials.length === 0 && operators.some(memoryLimitOf);
   return {
     naming: { profile: naming.profile ?? NAMING_PROFILES[0], prefix: naming.prefix ?? (await readPrefix(client)) },
-    objects,
+    crds,
+    objects: objects.flat(),
+    routes,
     dependents: found,
     unsearched,
     ...surroundings,
@@ -66,7 +92,6 @@ export async function takeSurvey(
 
 type Surroundings = Pick<
   Survey,
-  | 'crds'
   | 'classes'
   | 'namespaces'
   | 'quotas'
@@ -76,16 +101,14 @@ type Surroundings = Pick<
   | 'gateways'
   | 'gatewayClasses'
   | 'routeCrds'
-  | 'routes'
   | 'grants'
   | 'roles'
   | 'bindings'
 >;
 
-async function readSurroundings(client: KubeClient): Promise<Surroundings> {
+async function readSurroundings(client: KubeClient, homes: Homes): Promise<Surroundings> {
   const crdOfRoutes = { fieldSelector: `metadata.name=${ROUTE_CRD.name}` };
   return {
-    crds: await readCrds(client),
     classes: await listAll(client, CLASSES),
     namespaces: await readNamespaces(client),
     quotas: await listAll(client, QUOTAS),
@@ -96,12 +119,11 @@ async function readSurroundings(client: KubeClient): Promise<Surroundings> {
     // Without these two a route moves with the timeouts that it has.
     gatewayClasses: (await listAll(client, GATEWAY_CLASSES).catch(ignoring(403))) ?? [],
     routeCrds: (await listAll(client, kinds.CRDS, crdOfRoutes).catch(ignoring(403))) ?? [],
-    routes: await listAll(client, HTTP_ROUTES),
     grants: await listAll(client, GRANTS),
-    roles: [...(await listAll(client, kinds.CLUSTER_ROLES)), ...(await listAll(client, kinds.ROLES))],
+    roles: [...(await listAll(client, kinds.CLUSTER_ROLES)), ...(await listIn(client, kinds.ROLES, homes))],
     bindings: [
       ...(await listAll(client, kinds.CLUSTER_ROLE_BINDINGS)),
-      ...(await listAll(client, kinds.ROLE_BINDINGS)),
+      ...(await listIn(client, kinds.ROLE_BINDINGS, homes)),
     ],
   };
 }
@@ -164,87 +186,4 @@ async function denialsFor(client: KubeClient, kind: MigrationKind): Promise<stri
 export async function requireRights(client: KubeClient, kind: MigrationKind): Promise<void> {
   const denials = await denialsFor(client, kind);
   if (denials.length > 0) throw new AppError('Forbidden', listSome(denials, 1));
-}
-
-const LISTS_AT_ONCE = 8;
-/** The garbage collector ignores these, and no other group's `events`. */
-const NEVER_COLLECTED = ['events', 'events.events.k8s.io'];
-
-interface Scan {
-  found: Dependent[];
-  /** The API groups and resources that would not answer. */
-  unsearched: string[];
-}
-
-/** Looks at the metadata of every object that the garbage collector could delete, and keeps those that match. */
-export async function scan(client: KubeClient, matches: (candidate: Dependent) => boolean): Promise<Scan> {
-  const result: Scan = { found: [], unsearched: [] };
-  const skipping = (subject: string) => (error: unknown) => {
-    if (!isKubeError(error) || [0, 401, 429].includes(error.status)) throw error;
-    if (error.status !== 404) result.unsearched.push(subject);
-    return [];
-  };
-
-  // An API server that is starting leaves CRDs out of discovery without a word.
-  await requireReady(client);
-  const served = await mapAtOnce(LISTS_AT_ONCE, await groupVersions(client), (version) =>
-    collectable(client, version).catch(skipping(version)),
-  );
-  // Versions come preferred first, and a later entry overwrites an earlier one.
-  const preferredLast = served.flat().reverse();
-  const resources = new Map(preferredLast.map((resource) => [kinds.qualifiedName(resource), resource]));
-  await mapAtOnce(LISTS_AT_ONCE, [...resources], ([name, resource]) => {
-    const each = ({ metadata }: KubeObject): KubeObject => {
-      const candidate = { resource, metadata: { ...metadata, managedFields: undefined } };
-      if (matches(candidate)) result.found.push(candidate);
-      return { metadata: { name: metadata.name } };
-    };
-    return client.list(resource, { metadataOnly: true }, { each }).catch(skipping(name));
-  });
-  await requireReady(client);
-  return result;
-}
-
-export function scanDependents(client: KubeClient): Promise<Scan> {
-  return scan(client, ({ metadata }) => metadata.ownerReferences?.some(isTenantOwner) ?? false);
-}
-
-/**
- * A text that changes with any admission webhook or policy other than the freeze, of whichever kinds the cluster
- * serves. It is undefined if one of those kinds cannot be read.
- */
-export async function readAdmissionVersion(client: KubeClient): Promise<string | undefined> {
-  const versions = (await groupVersions(client)).filter((each) => each.startsWith(`${VALIDATING_WEBHOOKS.group}/`));
-  const read = async (): Promise<string> => {
-    const resources = (await Promise.all(versions.map((version) => collectable(client, version)))).flat();
-    const rules = await Promise.all(resources.map((resource) => client.list(resource, { metadataOnly: true })));
-    return rules
-      .flatMap(({ items }) => items)
-      .flatMap(({ metadata: { name, uid, resourceVersion } }) =>
-        name === FREEZE_NAME ? [] : `${uid} ${resourceVersion}`,
-      )
-      .sort()
-      .join();
-  };
-  return read().catch(ignoring(403, 404));
-}
-
-/** Not from the client's mapper, which leaves out an entry that it cannot read. A type missed here loses its objects. */
-async function groupVersions(client: KubeClient): Promise<string[]> {
-  const { groups } = await client.request<{ groups: { versions: { groupVersion: string }[] }[] }>({
-    method: 'GET',
-    path: '/apis',
-  });
-  return ['v1', ...groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion))];
-}
-
-async function collectable(client: KubeClient, groupVersion: string): Promise<kinds.Resource[]> {
-  const { resources = [] } = await client.request<{ resources?: { name: string; kind: string; verbs: string[] }[] }>({
-    method: 'GET',
-    path: groupVersion === 'v1' ? '/api/v1' : `/apis/${groupVersion}`,
-  });
-  return resources
-    .filter(({ verbs }) => verbs.includes('list') && verbs.includes('delete'))
-    .map(({ name, kind }) => kinds.resource(groupVersion, kind, name))
-    .filter((resource) => !NEVER_COLLECTED.includes(kinds.qualifiedName(resource)));
 }

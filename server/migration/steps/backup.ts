@@ -11,11 +11,12 @@ import { verify } from '@/lib/migration/verify';
 import { isShownBy } from '@/lib/plan/plan';
 import { listSome } from '@/lib/text';
 import { refusal, requireNoBlockers } from '../errors';
-import { planFor, refusalToCreate, type MigrationRequest, type Proposal } from '../propose';
-import { clusterIdentity, listAll, readCrds, readKubeconfigSecrets, readNamespaces } from '../reads';
+import { homesAskedFor, planFor, refusalToCreate, type MigrationRequest, type Proposal } from '../propose';
+import { clusterIdentity, listAll, listIn, readCrds, readKubeconfigSecrets, readNamespaces } from '../reads';
 import type { Run } from '../run';
+import { readAdmissionVersion, scanDependents } from '../scan';
 import { readBlob, storeBackup, writeBlob } from '../storage';
-import { readAdmissionVersion, scanDependents, takeSurvey } from '../survey';
+import { takeSurvey } from '../survey';
 import { readClaims } from './claims';
 
 /** Makes the slow checks while others can still write, so that under the freeze only what has changed is tried again. */
@@ -50,7 +51,10 @@ export async function backUp(run: Run): Promise<void> {
 async function planAgain({ client, journal, admin, rehearsal }: Run): Promise<Proposal> {
   if (!journal.request) throw refusal('The journal has lost its request.');
   const request = JSON.parse(await readBlob(client, journal.request)) as MigrationRequest;
-  const survey = await takeSurvey(client, journal.kind, admin.naming, rehearsal?.secretBytes);
+  const survey = await takeSurvey(client, journal.kind, admin.naming, {
+    homes: homesAskedFor(request),
+    secretBytes: rehearsal?.secretBytes,
+  });
   // The first step watched the operator's Lease expire, which is better evidence than its timestamp.
   const plan = planFor({ ...survey, operatorLeases: [] }, { ...request, acknowledge: journal.acknowledged });
   if (plan.fingerprint !== request.fingerprint) throw refusal('Objects have changed since the plan was made.');
@@ -98,13 +102,13 @@ export async function verifyResult(run: Run): Promise<void> {
   const objects = await Promise.all([
     readCrds(client),
     run.readConcerned(),
-    listAll(client, HTTP_ROUTES),
+    listIn(client, HTTP_ROUTES, run.homes),
     listAll(client, GRANTS),
     readKubeconfigSecrets(client, secrets),
   ]);
   const report = verify(transition, secrets, {
     objects: objects.flat(),
-    dependents: transition.to.ownerships.length > 0 ? (await scanDependents(client)).found : [],
+    dependents: transition.to.ownerships.length > 0 ? (await scanDependents(client, run.homes)).found : [],
     claims: (await readClaims(client)).claims,
     frozen: journal.kind === 'scope',
   });

@@ -8,7 +8,7 @@ import type { KubeClient } from '../../kube/client';
 import { ignoring, retryOnConflict } from '../../kube/errors';
 import { refusal } from '../errors';
 import type { Run } from '../run';
-import { scanDependents } from '../survey';
+import { scanDependents } from '../scan';
 
 /**
  * Takes the departing objects out of every ownerReference, or the collector would delete their dependents with them.
@@ -19,7 +19,7 @@ export async function detach(run: Run): Promise<void> {
   const uids = new Set(departing.map(({ metadata }) => metadata.uid));
   if (uids.size === 0) return;
 
-  const { found, unsearched } = await scanDependents(run.client);
+  const { found, unsearched } = await scanDependents(run.client, run.homes);
   if (unsearched.length > 0 && !run.journal.acknowledged.includes('UnsearchedApi')) {
     throw refusal(`Cannot search ${listSome(unsearched)} for dependents. Repair that, or acknowledge UnsearchedApi.`);
   }

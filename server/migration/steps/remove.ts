@@ -6,9 +6,9 @@ import { listSome } from '@/lib/text';
 import { notYet } from '../../cluster/jobs/retry';
 import type { KubeClient } from '../../kube/client';
 import { ignoring, isKubeError } from '../../kube/errors';
-import { readNamespaces } from '../reads';
+import { fewHomes, readNamespaces } from '../reads';
 import type { Run } from '../run';
-import { scan } from '../survey';
+import { scan } from '../scan';
 
 /** The operator puts its finalizer back within milliseconds, so it can win this race several times in a row. */
 const RACE_ATTEMPTS = 50;
@@ -76,6 +76,7 @@ async function removeEmptyNamespaces(run: Run): Promise<void> {
   const { found, unsearched } = await scan(
     run.client,
     (candidate) => created.has(candidate.metadata.namespace ?? '') && !isFurniture(candidate),
+    fewHomes([...created]),
   );
   const occupied = new Set(unsearched.length > 0 ? created : found.map(({ metadata }) => metadata.namespace ?? ''));
   if (occupied.size > 0) run.note(`These namespaces were kept, as they may be in use: ${listSome([...occupied])}.`);

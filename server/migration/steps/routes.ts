@@ -7,7 +7,7 @@ import { byId, idOf, without } from '@/lib/migration/layout';
 import { listSome } from '@/lib/text';
 import { ignoring } from '../../kube/errors';
 import { changedMeanwhile } from '../errors';
-import { listAll } from '../reads';
+import { listIn } from '../reads';
 import type { Run } from '../run';
 
 const ACCEPTED_WITHIN_MS = 30_000;
@@ -19,7 +19,7 @@ export async function moveRoutes(run: Run): Promise<void> {
   const { from, to } = run.transition;
   if (to.routes.length === 0) return;
 
-  const present = byId(await listAll(client, HTTP_ROUTES));
+  const present = byId(await listIn(client, HTTP_ROUTES, run.homes));
   await run.each(to.routes, async (route) => {
     const found = present.get(idOf(route));
     if (!found) await client.create(HTTP_ROUTES, route).catch(ignoring(409));
@@ -46,7 +46,8 @@ export async function moveRoutes(run: Run): Promise<void> {
     );
   }
 
-  const needed = (await listAll(client, HTTP_ROUTES)).flatMap(grantsFor);
+  // A grant is for the routes of one namespace.
+  const needed = (await listIn(client, HTTP_ROUTES, run.homes)).flatMap(grantsFor);
   await run.each(without(from.grants, needed), ({ metadata }) => client.delete(GRANTS, metadata), { counted: false });
 }
 
@@ -56,7 +57,7 @@ async function awaitReplacements(run: Run): Promise<Record<'replaced' | 'waiting
   const pairs = from.routes.map((route, index) => [idOf(route), idOf(to.routes[index] ?? route)] as const);
   let [replaced, waiting]: [HttpRoute[], HttpRoute[]] = [[], []];
   const areAllReplaced = async (): Promise<boolean> => {
-    const live = byId(await listAll(run.client, HTTP_ROUTES));
+    const live = byId(await listIn(run.client, HTTP_ROUTES, run.homes));
     [replaced, waiting] = [[], []];
     for (const [oldId, newId] of pairs) {
       const [old, replacement] = [live.get(oldId), live.get(newId)];
