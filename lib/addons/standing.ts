@@ -25,8 +25,6 @@ export interface Site {
 export function siteOf(controlPlane: ControlPlane, fleet: FleetView, record?: { content?: Installed }): Site {
   const path = pathOf(controlPlane);
   const isHolder = holdsPath(fleet.claims, controlPlane.metadata, path);
-  const itsClass = fleet.classOf(controlPlane);
-  const named = itsClass || !controlPlane.spec.classRef?.name ? (itsClass?.spec.addons ?? []) : undefined;
   const obstacle = (): string | undefined => {
     if (controlPlane.metadata.deletionTimestamp) return 'The control plane is being deleted.';
     if (readyCondition(controlPlane)?.status !== 'True')
@@ -41,11 +39,20 @@ export function siteOf(controlPlane: ControlPlane, fleet: FleetView, record?: { 
   return {
     controlPlane,
     path,
-    named,
+    named: namedFor(controlPlane, fleet),
     installed: isHolder ? record?.content : undefined,
     wasReady,
     obstacle: obstacle(),
   };
+}
+
+function namedFor(controlPlane: ControlPlane, fleet: FleetView): Site['named'] {
+  const itsClass = fleet.classOf(controlPlane);
+  return itsClass || !controlPlane.spec.classRef?.name ? (itsClass?.spec.addons ?? []) : undefined;
+}
+
+export function reachedBy(addon: Addon, fleet: FleetView): ControlPlane[] {
+  return [...fleet.controlPlanes.values()].filter((each) => isMeantFor(addon, each.metadata, namedFor(each, fleet)));
 }
 
 export const reaches = (addon: Addon, { controlPlane, named }: Site): boolean =>

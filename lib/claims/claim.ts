@@ -93,7 +93,7 @@ export function holderKey({ namespace, namespaceUid, name }: Holder): string {
 }
 
 export function isHeldBy(claim: Claim | undefined, holder: Holder): boolean {
-  return claim?.holder !== undefined && holderKey(claim.holder) === holderKey(holder);
+  return claim?.holder?.namespaceUid === holder.namespaceUid && isSameRef(claim.holder, holder);
 }
 
 /** What the guards need to know of claims. */

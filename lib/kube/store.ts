@@ -19,6 +19,8 @@ export class Store<T extends KubeObject> {
   }
 
   get(ref: Ref): T | undefined {
+    // Many stores are empty and are asked about every control plane, and building the key is most of a lookup's cost.
+    if (!this.under && this.objects.size === 0) return undefined;
     const key = keyOf(ref);
     return this.under && !this.hidden.has(key) ? this.under.get(ref) : this.objects.get(key);
   }

@@ -60,7 +60,8 @@ export function planRelink(forest: Forest, fleet: Fleet, tree = forest.tree): Re
 function earlierClaims({ claimRecords, claims, namespaces }: Fleet): Map<string, Claim[]> {
   const earlier = [...claimRecords.values()].map(readClaim).filter((claim) => {
     const { holder } = claim;
-    if (!holder || !claim.seen || !namespaces.get({ name: holder.namespace })) return false;
+    const uid = holder && namespaces.get({ name: holder.namespace })?.metadata.uid;
+    if (!holder || !claim.seen || !uid || uid === holder.namespaceUid) return false;
     return isFromEarlierNamespace(claim, claims.holderFor(holder)) && !claims.of(claim.path)?.destroyed;
   });
   earlier.sort((a, b) => compareText(b.claimedAt, a.claimedAt) || compareText(a.path, b.path));

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { matchesLabels, requirementsOf } from '../kube/labels';
 import type { KubeObject, ObjectMeta } from '../kube/object';
+import { memoize } from '../memoize';
 import { namedObject } from '../named-object';
 import { STATE_NAMESPACE } from '../state';
 import { labelSelector } from './blueprint';
@@ -62,6 +63,8 @@ export const addonStandingSchema = namedObject('AddonStanding', {
 });
 export type AddonStanding = z.infer<typeof addonStandingSchema>;
 
+const requirementsIn = memoize(requirementsOf);
+
 /** `named` are the add-ons of the control plane's class. Those in the state namespace exist only to erase retained data. */
 export function isMeantFor(
   { metadata, spec }: Addon,
@@ -70,5 +73,5 @@ export function isMeantFor(
 ): boolean {
   if (namespace === STATE_NAMESPACE) return false;
   if (named.includes(metadata.name)) return true;
-  return spec.selector !== undefined && matchesLabels(requirementsOf(spec.selector), labels);
+  return spec.selector !== undefined && matchesLabels(requirementsIn(spec.selector), labels);
 }

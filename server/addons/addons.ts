@@ -1,10 +1,20 @@
 import type { Audited } from '@/lib/access/audit';
 import type { AddonStanding } from '@/lib/addons/api';
 import { INSTALLED_FORMAT, ROLLOUT_FORMAT, type Installed, type Rollout } from '@/lib/addons/records';
-import { holdOf, reaches, siteOf, standingsOf, type IsStopped, type RolloutOf, type Site } from '@/lib/addons/standing';
+import {
+  holdOf,
+  reachedBy,
+  reaches,
+  siteOf,
+  standingsOf,
+  type IsStopped,
+  type RolloutOf,
+  type Site,
+} from '@/lib/addons/standing';
 import { waveStateOf, type WaveState } from '@/lib/addons/waves';
 import { holdsPath, readClaim } from '@/lib/claims/claim';
 import { messageOf } from '@/lib/errors';
+import type { FleetView } from '@/lib/fleet/view';
 import { UPDATE_ROLES } from '@/lib/install/roles';
 import type { Ref } from '@/lib/kube/object';
 import type { Addon } from '@/lib/schemas/addon';
@@ -75,6 +85,11 @@ export class Addons {
 
   siteOf(controlPlane: ControlPlane): Site {
     return siteOf(controlPlane, this.manager.fleet, this.installed.cached(pathOf(controlPlane)));
+  }
+
+  /** Those that an add-on reaches, in the whole fleet or in one reader's part of it. */
+  sitesOf(addon: Addon, fleet: FleetView = this.manager.fleet): Site[] {
+    return reachedBy(addon, fleet).map((controlPlane) => this.siteOf(controlPlane));
   }
 
   /** The control plane that holds a cluster path. */

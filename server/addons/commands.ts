@@ -12,7 +12,7 @@ import type {
 } from '@/lib/addons/api';
 import { changeOf, refOfObject, type Side } from '@/lib/addons/change';
 import type { AddonObject } from '@/lib/addons/objects';
-import { hasRead, reaches, standingOf, type Site } from '@/lib/addons/standing';
+import { hasRead, standingOf } from '@/lib/addons/standing';
 import { progressOf } from '@/lib/addons/waves';
 import { AppError, isAppError } from '@/lib/errors';
 import { decodeText } from '@/lib/files/text';
@@ -48,9 +48,6 @@ async function visibleAddons({ actor, services, visibility }: ReadContext): Prom
   return isMember || (await actor.can(permission('list', ADDONS))) ? services.addons.all() : [];
 }
 
-const sitesOf = ({ fleet, services }: ReadContext): Site[] =>
-  [...fleet.controlPlanes.values()].map((controlPlane) => services.addons.siteOf(controlPlane));
-
 async function denial({ cluster, actor, services }: ReadContext, verb: string): Promise<string | null> {
   if (!(await actor.isPlatformAdmin())) return 'Only a platform admin can change add-ons.';
   return services.addons.unavailable ?? cluster.writeDenial(actor, permission(verb, ADDONS));
@@ -58,15 +55,16 @@ async function denial({ cluster, actor, services }: ReadContext, verb: string): 
 
 type Progress = AddonView & Pick<AddonDetail, 'failures' | 'waiting'>;
 
-/** Only from `sites`, which are the caller's own. */
-async function progress(opened: ReadContext, addon: Addon, sites: Site[]): Promise<Progress> {
+/** Only of the control planes that the caller may see. */
+async function progress(opened: ReadContext, addon: Addon): Promise<Progress> {
   const { name } = addon.metadata;
   const [classes, isAdmin] = await Promise.all([visibleClasses(opened), opened.actor.isPlatformAdmin()]);
   const rollout = opened.services.addons.rolloutOf(name);
-  const reached = sites.filter((site) => reaches(addon, site));
+  const reached = opened.services.addons.sitesOf(addon, opened.fleet);
   const rows = reached.map((site) => {
     const { namespace = '', name } = site.controlPlane.metadata;
-    return { ...standingOf(addon, rollout, site), namespace, name };
+    const { state, reason } = standingOf(addon, rollout, site);
+    return { namespace, name, state, reason };
   });
   const failures = rows.filter(({ state }) => state === 'Failed' || state === 'Conflict');
   const waiting = rows.filter(({ state }) => state === 'Pending');
@@ -91,8 +89,7 @@ async function progress(opened: ReadContext, addon: Addon, sites: Site[]): Promi
 export async function listAddons({ cluster, actor }: Context): Promise<AddonList> {
   const opened = await cluster.openList(actor);
   const addons = (await visibleAddons(opened)).sort((a, b) => compareText(a.metadata.name, b.metadata.name));
-  const sites = addons.length > 0 ? sitesOf(opened) : [];
-  const items = await Promise.all(addons.map((addon) => progress(opened, addon, sites)));
+  const items = await Promise.all(addons.map((addon) => progress(opened, addon)));
   const [create, edit, remove] = await Promise.all([
     denial(opened, 'create'),
     denial(opened, 'update'),
@@ -112,7 +109,7 @@ export async function getAddon({ cluster, actor }: Context, { name }: Ref): Prom
   if (!addon) throw notFound(name);
   const target = opened.services.addons.rolloutOf(name)?.target;
   return {
-    ...(await progress(opened, addon, sitesOf(opened))),
+    ...(await progress(opened, addon)),
     version: revisionOf(addon),
     objects: (await actor.isPlatformAdmin()) ? (await storedObjects(opened, name, target)).map(refOfObject) : undefined,
     managedBy: gitOpsToolOf(addon),
@@ -275,7 +272,7 @@ async function planned(
   sides: [Side, Side],
   query: PlanQuery,
 ): Promise<AddonChange> {
-  const sites = sitesOf(opened);
+  const sites = [...opened.fleet.controlPlanes.values()].map((each) => opened.services.addons.siteOf(each));
   const inUse = new Set(
     sites.flatMap(({ installed }) => installed?.addons.find((each) => each.name === name)?.revision ?? []),
   );

@@ -1,5 +1,5 @@
 import { newRollout, NO_WAVE, type Rollout } from '@/lib/addons/records';
-import { hasRead, installationOf, reaches, versionOf } from '@/lib/addons/standing';
+import { hasRead, installationOf, versionOf } from '@/lib/addons/standing';
 import { afterWave, isWaveOver, progressOf, WAVE_PATIENCE_MS } from '@/lib/addons/waves';
 import { AppError, isAppError } from '@/lib/errors';
 import { sortedJson } from '@/lib/json';
@@ -89,8 +89,7 @@ export class Rollouts {
       return wave.isStopped ? undefined : patience;
 
     const began = performance.now();
-    const everywhere = [...manager.fleet.controlPlanes.values()].map((controlPlane) => addons.siteOf(controlPlane));
-    const sites = everywhere.filter((site) => reaches(addon, site));
+    const sites = addons.sitesOf(addon);
     const next = isOver && rollout.target && !rollout.problem ? afterWave(addon, rollout, sites, Date.now()) : rollout;
     const inUse = new Set([next.target, next.stable, ...sites.map((site) => installationOf(site, name)?.revision)]);
     const { phase, message } = progressOf(addon, next, sites);
