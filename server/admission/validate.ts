@@ -77,7 +77,10 @@ export async function validate(
   ]);
   let problems = await judgement.problems();
   // A wrong refusal, as for a class made a moment ago, costs only a retry. It can hang on any kind, so this just waits.
-  if (problems.some(({ blocking }) => blocking)) problems = await sleep(CACHE_LAG_MS).then(judgement.problems);
+  // A reserved path is refused whatever the cache learns, which spares the Status page's probe that wait.
+  const isSettled = problems.some(({ code, blocking }) => blocking && code === 'ReservedClusterPath');
+  if (!isSettled && problems.some(({ blocking }) => blocking))
+    problems = await sleep(CACHE_LAG_MS).then(judgement.problems);
   refuseOn(problems);
   if (!request.dryRun) {
     await judgement.take?.();

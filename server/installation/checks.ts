@@ -191,8 +191,10 @@ async function missingPermissions(itself: Actor, rules: NeededRule[]): Promise<s
   return missing.flat();
 }
 
+let wantedCrds: ReturnType<typeof ownCrds> | undefined;
+
 async function observeOwnCrds(client: KubeClient): Promise<OwnCrdStates> {
-  const states = ownCrds().map(async (wanted) => {
+  const states = (wantedCrds ??= ownCrds()).map(async (wanted) => {
     const state = await client
       .get(CRDS, wanted.metadata)
       .then((installed) => crdState(installed, wanted), ignoring(403));
