@@ -1,6 +1,6 @@
 'use client';
 
-import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from '@tanstack/react-query';
+import { MutationCache, notifyManager, QueryCache, QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import type { Route } from '@/lib/contract/client';
 import { isAppError } from '@/lib/errors';
@@ -9,6 +9,9 @@ import { isTransient, type CallOptions } from './client';
 import { ON_DEMAND } from './queries';
 
 const RETRY_EVERY_MS = 3_000;
+
+// By default a reply waits for a timer before it is drawn, and often misses a frame by that.
+notifyManager.setScheduler(queueMicrotask);
 
 const DEFAULTS: Partial<Record<Follows, CallOptions<unknown>>> = {
   nothing: ON_DEMAND,

@@ -11,6 +11,7 @@ import type { FleetView } from './view';
 const loadMenu = (): Promise<typeof import('./row-menu')> => import('./row-menu');
 const RowMenu = lazy(() => loadMenu().then((module) => ({ default: module.RowMenu })));
 
+const MENU_ICON = <Ellipsis />;
 const CELL = 'px-2 first:pl-4';
 /** About a screenful. A change shows in these at once, and in the rest a moment later, unless another key comes first. */
 const FIRST_ROWS = 18;
@@ -151,7 +152,7 @@ const Row = memo(function Row({ row, isGone, columns }: Line & { columns: Column
               </Suspense>
             }
           >
-            <Ellipsis />
+            {MENU_ICON}
           </Popover>
         </td>
       )}

@@ -38,6 +38,9 @@ export function Address({ value }: { value: string }): ReactNode {
   );
 }
 
+/** A table has hundreds, and React passes over an element that it has seen before. */
+const COPY_ICON = <Copy className="size-3.5" />;
+
 interface CopyProps {
   value: string;
   label?: string;
@@ -65,7 +68,7 @@ export function CopyButton({ value, label = value, className }: CopyProps): Reac
         className,
       )}
     >
-      {copied ? <Check className="size-3.5 text-good" /> : <Copy className="size-3.5" />}
+      {copied ? <Check className="size-3.5 text-good" /> : COPY_ICON}
     </button>
   );
 }
