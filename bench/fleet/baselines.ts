@@ -38,7 +38,7 @@ const LISTS = [
   kinds.SECRETS,
 ];
 
-/** The lists that grow with the fleet, all at once and in pages of Planedeck's size, without parsing them. */
+/** The lists that grow with the fleet, all at once and in pages of 2,000, without parsing them. */
 export function fetchLists(kubernetes: Kubernetes, token: string): Promise<unknown> {
   return Promise.all(
     LISTS.map(async (resource) => {

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { isLoopback } from '@/lib/kube/dns';
 import { startApp, type App } from '../app/app';
 import type { Config } from '../app/config';
@@ -24,9 +25,16 @@ interface Dashboard {
  * By how many percent the heap may outgrow what is alive before it is collected. On a machine with memory to spare, V8
  * would let it grow to four times that. While the fleet loads there is little garbage, and collecting would only delay it.
  */
-const HEAP_GROWTH = { loading: 40, serving: 20 };
+const HEAP_GROWTH = { loading: 400, serving: 12 };
 /** About as long as it takes for the first lists to leave. The API server then works on them while the pages load. */
 const LISTS_FIRST_MS = 250;
+
+/** V8 reads the growth only when it collects, so without a collection the limit for loading would still hold. */
+function settleHeap(): void {
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH.serving}`);
+  setFlagsFromString('--expose-gc');
+  (runInNewContext('gc') as () => void)();
+}
 
 /** Takes the port, while the caller gets a cluster ready. */
 export async function openDashboard(host: string, port: number, { defer, signal }: Lifetime): Promise<Dashboard> {
@@ -52,7 +60,7 @@ export async function openDashboard(host: string, port: number, { defer, signal 
       web.serve(app);
       await started;
       signal.throwIfAborted();
-      setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH.serving}`);
+      setTimeout(settleHeap);
       return { ...app, ports: { webhook: webhook?.port, metrics: metrics?.port } };
     },
   };

@@ -90,15 +90,17 @@ export class Reflector<T extends KubeObject = KubeObject> {
   private async relist(scope: Scope, signal: AbortSignal): Promise<void> {
     if (this.state === 'live') this.enter('stale');
     // Nobody believes the store before its first answer, so it can be indexed while the next page is on its way.
+    const isFirst = !this.hasAnswered;
     const each = (object: T): T => {
       const kept = this.compact(object);
-      if (!this.hasAnswered) this.store.set(kept);
+      if (isFirst) this.store.set(kept);
       return kept;
     };
     const { items, resourceVersion } = await this.list({ signal, each, pageSize: PAGE_SIZE });
     this.scope = scope;
     this.resourceVersion = resourceVersion;
-    this.store.replace(items);
+    // A first list is in the store already, unless an earlier try has left more there.
+    if (!isFirst || this.store.size !== items.length) this.store.replace(items);
   }
 
   /** An object is mostly like its last version, or else like its neighbour. A relist then takes no room of its own. */
