@@ -184,6 +184,18 @@ describe('a control plane that goes from one tenant to another', () => {
     id = started.body.id;
   });
 
+  test('another move is checked against the tenants that it does not touch', async () => {
+    const codes = async (namespace) =>
+      (await api.post(`${cp('acme', 'search')}/move?dryRun=true`, { namespace })).body.blockers.map(({ code }) => code);
+    expect(await codes('away-x')).toEqual([]);
+    expect(await codes('Not a name')).toContain('InvalidNamespace');
+    // Both would have the management namespace kplane-cp-away-x-search.
+    expect((await api.post(cp('away'), { name: 'x-search' })).status).toBe(201);
+    expect(await codes('away-x')).toEqual(['ManagementNamespaceShared']);
+    await api.delete(cp('away', 'x-search'));
+    await expect.poll(() => codes('away-x')).toEqual([]);
+  });
+
   test('does not begin to go back to a full quota, or against an admission policy', async () => {
     const quota = {
       metadata: { namespace: 'home', name: 'full' },
