@@ -4,9 +4,47 @@ import { CONFIG_MAPS } from '@/lib/kube/resources';
 import { jsonFormat } from '@/lib/state';
 import { USAGE_FORMAT } from '@/lib/access/usage';
 import { Records } from '@/server/cluster/records';
+import { requestScope } from '@/server/process/request-scope';
 import { access, admin, ask, one, owner, replica, sandbox, via } from './world';
 
+const CONFIG = '/api/v1/namespaces/default/configmaps';
+const actions = async (query = '') =>
+  (await owner.get(`/activity?namespace=team-a&limit=200&${query}`)).body.items.map(({ action }) => action);
+
 describe('stored records', () => {
+  test('a flood of writes pushes nothing else out, and costs the management cluster no call for each', async () => {
+    const granted = via(replica, await access(owner, 'admin', { name: 'flood' }, one));
+    const headers = { 'Content-Type': 'application/json' };
+    const create = (name) =>
+      ask(granted, `${CONFIG}?dryRun=All`, { method: 'POST', headers, body: JSON.stringify({ metadata: { name } }) });
+    await ask(granted, CONFIG, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify({ metadata: { name: 'before-flood' } }),
+    });
+    await ask(granted, `${CONFIG}/before-flood`, { method: 'DELETE' });
+    await create('warm');
+    const { service } = replica.manager;
+    const revalidate = service.revalidate.bind(service);
+    // The monitor of the shared server reads a kubeconfig on its own timer, outside any request.
+    const forRequests = [];
+    const calls = vi.spyOn(service, 'revalidate').mockImplementation((call, ...rest) => {
+      if (requestScope.getStore()) forRequests.push(call.path);
+      return revalidate(call, ...rest);
+    });
+    onTestFinished(() => calls.mockRestore());
+    for (let index = 0; index < 220; index++) expect((await create(`flood-${index}`)).status).toBe(201);
+
+    await expect.poll(async () => (await actions())[0]).toContain('flood-219');
+    const first = (await owner.get('/activity?namespace=team-a&limit=200')).body;
+    expect(await actions(`cursor=${first.next}`)).toEqual(
+      expect.arrayContaining(['made the admin token flood', 'deleted configmaps/before-flood in default']),
+    );
+    const paths = calls.mock.calls.map(([{ path }]) => path);
+    expect(forRequests.filter((path) => /kubeconfig|claim-|review|controlplanes\//.test(path))).toEqual([]);
+    expect(paths.filter((path) => path.includes('kubectl-activity')).length).toBeLessThan(110);
+  });
+
   test('after 200 bindings with very long names, a token request a second writes little', async () => {
     const granted = via(replica, await access(owner, 'admin', { name: 'long-names' }));
     const post = async (path, body) => {

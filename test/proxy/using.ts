@@ -3,8 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { CoreV1Api, Watch } from '@kubernetes/client-node';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { requestScope } from '@/server/process/request-scope';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { readKubeconfig } from '@/lib/control-planes/kubeconfig';
 import { ADMIN_ACCOUNT_USER } from '@/lib/kplane';
 import { CONFIG_MAPS, resource, SECRETS, SERVICE_ACCOUNTS } from '@/lib/kube/resources';
@@ -148,33 +147,6 @@ describe('admin access', () => {
     expect(await helm(['uninstall', 'shop'], undefined, file)).toMatchObject({ ok: true });
     expect(await shop()).toBeUndefined();
     await expect.poll(() => actions(owner, 'user=token:helm')).toContain('deleted configmaps/shop in default');
-  });
-
-  test('a flood of writes pushes nothing else out, and costs the management cluster no call for each', async () => {
-    const granted = via(replica, await access(owner, 'admin', { name: 'flood' }, one));
-    const headers = { 'Content-Type': 'application/json' };
-    const create = (name) =>
-      ask(granted, `${CONFIG}?dryRun=All`, { method: 'POST', headers, body: JSON.stringify({ metadata: { name } }) });
-    await create('warm');
-    const { service } = replica.manager;
-    const revalidate = service.revalidate.bind(service);
-    // The monitor of the shared server reads a kubeconfig on its own timer, outside any request.
-    const forRequests = [];
-    const calls = vi.spyOn(service, 'revalidate').mockImplementation((call, ...rest) => {
-      if (requestScope.getStore()) forRequests.push(call.path);
-      return revalidate(call, ...rest);
-    });
-    onTestFinished(() => calls.mockRestore());
-    for (let index = 0; index < 220; index++) expect((await create(`flood-${index}`)).status).toBe(201);
-
-    await expect.poll(async () => (await actions(owner))[0]).toContain('flood-219');
-    const first = (await owner.get('/activity?namespace=team-a&limit=200')).body;
-    expect(await actions(owner, `cursor=${first.next}`)).toEqual(
-      expect.arrayContaining(['made the admin token flood', 'deleted configmaps/settings in default']),
-    );
-    const paths = calls.mock.calls.map(([{ path }]) => path);
-    expect(forRequests.filter((path) => /kubeconfig|claim-|review|controlplanes\//.test(path))).toEqual([]);
-    expect(paths.filter((path) => path.includes('kubectl-activity')).length).toBeLessThan(110);
   });
 
   test('kubectl exec works, and so does an upgrade to SPDY', async () => {
