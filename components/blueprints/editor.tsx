@@ -22,8 +22,7 @@ import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Form, SelectField, TextField } from '../ui/field';
 import { check, fieldError, rebased } from '../ui/form';
-import { InCluster, useOwnCluster } from '../ui/own-cluster';
-import { PlanEffects } from '../ui/plan';
+import { PlanEffects, useAgreement } from '../ui/plan';
 import { Loaded, Loading } from '../ui/states';
 import { loadStored, saveStored } from '../api/storage';
 import { useRouteRef, useUrlState } from '../ui/use-url-state';
@@ -103,8 +102,9 @@ function Editor({ source, isNew, session }: EditorProps & { session: Session }):
     },
     `Saving the blueprint ${ref.name}`,
   );
-  const { result, canSave } = change;
-  const cluster = useOwnCluster();
+  const { result } = change;
+  const agreement = useAgreement(result?.plan);
+  const canSave = change.canSave && agreement.isTyped;
   const error = split.error ?? (isNamed ? (request.error ?? change.error) : undefined);
 
   return (
@@ -174,12 +174,7 @@ function Editor({ source, isNew, session }: EditorProps & { session: Session }):
             </Callout>
           )}
           {result && result.plan.effects.length > 0 && <PlanEffects plan={result.plan} />}
-          {cluster && result?.plan.typeToConfirm && (
-            <p className="font-medium">
-              Saving erases this data
-              <InCluster />.
-            </p>
-          )}
+          {agreement.field}
           {result && <Choices choices={result.choices} />}
         </Card>
         {result && <Yaml text={result.manifest} fileName={`${ref.name}.yaml`} />}
