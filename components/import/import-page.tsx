@@ -115,7 +115,9 @@ export function ImportPage(): ReactNode {
                   <NumberedTextarea
                     {...control}
                     rows={16}
-                    faultLine={faultLine ?? reply?.items.find((item) => item.error)?.error?.line}
+                    faultLines={
+                      faultLine ? [faultLine] : (reply?.items.flatMap((item) => item.error?.line ?? []) ?? [])
+                    }
                     value={text}
                     onChange={({ target }) => editing(setText)(target.value)}
                   />

@@ -6,13 +6,14 @@ const LINE_PX = 16;
 interface Props extends ComponentProps<'textarea'> {
   value: string;
   rows: number;
-  /** The line that an error names, which is marked and scrolled to. */
-  faultLine?: number;
+  /** The lines that errors name. Each is marked, and the first is scrolled to. */
+  faultLines?: number[];
 }
 
 /** With line numbers, which errors refer to. Only those in view are drawn, since a file may have many thousands. */
-export function NumberedTextarea({ faultLine, ...props }: Props): ReactNode {
+export function NumberedTextarea({ faultLines = [], ...props }: Props): ReactNode {
   const { value, rows } = props;
+  const [faultLine] = faultLines;
   const [scrolled, setScrolled] = useState(0);
   const area = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
@@ -39,7 +40,10 @@ export function NumberedTextarea({ faultLine, ...props }: Props): ReactNode {
       >
         <div className="py-1.5 text-right text-muted *:pr-2" style={{ marginTop: -(scrolled % LINE_PX) }}>
           {numbers.map((number) => (
-            <div key={number} className={number === faultLine ? 'bg-bad font-semibold text-on-accent' : undefined}>
+            <div
+              key={number}
+              className={faultLines.includes(number) ? 'bg-bad font-semibold text-on-accent' : undefined}
+            >
               {number}
             </div>
           ))}
