@@ -3,6 +3,7 @@ import { CP } from '@/lib/contract/call';
 import { keyOf, refOf, type Ref } from '@/lib/kube/object';
 import { useCall } from '../api/client';
 import { AS_TYPED, POLLED } from '../api/queries';
+import { Callout } from '../ui/callout';
 import { Card } from '../ui/card';
 import { Combobox } from '../ui/combobox';
 import { Address, Identifier } from '../ui/identifier';
@@ -44,11 +45,19 @@ export function ProxyRoute({ url, readAt }: { url: string; readAt: number }): Re
 export function AnyProxyRoute(): ReactNode {
   const [text, setText] = useState('');
   const [chosen, choose] = useState<Required<Ref>>();
+  const [unknown, setUnknown] = useState<string>();
   const list = useCall('GET /control-planes', { query: { q: refOf(text).name, limit: OFFERED } }, AS_TYPED);
   const { items = [], total = 0 } = list.data ?? {};
   // It is kept once chosen, so that the picture does not turn to another control plane when the list changes.
   if (!chosen && items[0]) choose(items[0]);
-  if (!chosen) return null;
+  if (!chosen) return list.error && <Callout tone="bad">{list.error.message}</Callout>;
+
+  function commit(typed: string): void {
+    const named = items.filter((each) => keyOf(each) === typed || each.name === typed);
+    if (named.length === 1) choose(named[0]);
+    setUnknown(named.length === 1 ? undefined : typed);
+  }
+
   return (
     <Card title="How kubectl gets to a control plane">
       <div className="max-w-md">
@@ -56,11 +65,16 @@ export function AnyProxyRoute(): ReactNode {
           aria-label="Control plane"
           placeholder="Choose another control plane"
           value={text}
-          onChange={setText}
-          onCommit={(key) => choose(items.find((each) => keyOf(each) === key) ?? chosen)}
+          onChange={(next) => (setText(next), setUnknown(undefined))}
+          onCommit={commit}
           options={items.map(keyOf)}
           more={total - items.length}
         />
+        {unknown && (
+          <p role="alert" className="mt-1 wrap-anywhere text-bad">
+            Choose one from the list, as tenant/name. The route below is still that of {keyOf(chosen)}.
+          </p>
+        )}
       </div>
       <RouteOf key={keyOf(chosen)} namespace={chosen.namespace} name={chosen.name} />
     </Card>
