@@ -22,10 +22,17 @@ import { SelectField } from '../ui/field';
 import { Fold } from '../ui/section';
 import { useUrlState } from '../ui/use-url-state';
 
-export function levelHint(level: Level, { frozen }: { frozen?: boolean }): string {
-  return frozen && level === 'admin'
-    ? 'It is the same as view until the freeze is lifted.'
-    : `It can ${LEVEL_ALLOWS[level]}.`;
+const ADMIN_WHILE_FROZEN = 'It is the same as view until the freeze is lifted.';
+
+export function LevelField(props: {
+  options: readonly Level[];
+  value: Level;
+  onChange(level: Level): void;
+}): ReactNode {
+  const { value, onChange } = props;
+  const isHeldBack = useControlPlane().frozen && value === 'admin';
+  const hint = isHeldBack ? ADMIN_WHILE_FROZEN : `It can ${LEVEL_ALLOWS[value]}.`;
+  return <SelectField {...props} label="Level" hint={hint} onChange={(level) => onChange(level as Level)} />;
 }
 
 export function useNotReady(): string | undefined {
@@ -53,7 +60,7 @@ export function QuickConnect(): ReactNode {
         {level && (
           <p className="text-muted">
             {notReady ?? `This adds it to your kubeconfig, with ${level} access that renews itself.`}
-            {!notReady && controlPlane.frozen && level === 'admin' && ` ${levelHint(level, controlPlane)}`}
+            {!notReady && controlPlane.frozen && level === 'admin' && ` ${ADMIN_WHILE_FROZEN}`}
           </p>
         )}
       </div>
@@ -94,13 +101,7 @@ export function ConnectCard(): ReactNode {
     <Card title="Connect as yourself">
       {first && <p className="text-muted">Step 3 of 3. Download your kubeconfig, and run the command that appears.</p>}
       {notReady && <Callout tone="info">{notReady} Its Overview says more.</Callout>}
-      <SelectField
-        label="Level"
-        hint={levelHint(level, controlPlane)}
-        options={levels}
-        value={level}
-        onChange={(value) => setLevel(value as Level)}
-      />
+      <LevelField options={levels} value={level} onChange={setLevel} />
       <div className="grid grid-cols-1 gap-2">
         <p>Run these commands once, and your access renews itself. {CLI_NEEDS}</p>
         <CliSetUp />

@@ -20,7 +20,7 @@ import { Identifier } from '../ui/identifier';
 import { SelectField, TextField } from '../ui/field';
 import { Loaded } from '../ui/states';
 import { RelativeTime } from '../ui/time';
-import { levelHint, useNotReady } from './connect';
+import { LevelField, useNotReady } from './connect';
 import { TokenTable } from './token-table';
 
 const DAY = 86_400;
@@ -92,13 +92,7 @@ function NewTokenDialog({ onMade }: { onMade(): unknown }): ReactNode {
         value={typed}
         onChange={setTyped}
       />
-      <SelectField
-        label="Level"
-        hint={levelHint(level, params)}
-        options={LEVELS}
-        value={level}
-        onChange={(value) => setLevel(value as Level)}
-      />
+      <LevelField options={LEVELS} value={level} onChange={setLevel} />
       <SelectField label="Expires in" options={Object.keys(LIFETIMES)} value={lifetime} onChange={setLifetime} />
     </Dialog>
   );

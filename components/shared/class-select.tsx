@@ -16,7 +16,7 @@ export function usualClass(choice: ClassList | undefined): string | undefined {
 /** With `namespace`, only what that tenant may use is offered. */
 type Placed = { namespace?: string };
 
-export function ClassSelect({ value, none, namespace, ...props }: Omit<SelectProps, 'options'> & Placed): ReactNode {
+function ClassSelect({ value, none, namespace, ...props }: Omit<SelectProps, 'options'> & Placed): ReactNode {
   const { items = [], required } = useClassChoice(namespace) ?? {};
   // A value that names no class is still shown, so that the form does not lie about it.
   const names = new Set([...items.map(({ name }) => name), ...(value ? [value] : [])]);

@@ -12,7 +12,7 @@ export function useNamespaces(verb: Verb, q = ''): UseQueryResult<NamespaceList>
 }
 
 /** Suggests the namespaces where the user has `verb` on control planes, searched on the server. */
-export function NamespacePicker({ verb, ...props }: { verb: Verb } & Omit<ComboboxProps, 'options'>): ReactNode {
+function NamespacePicker({ verb, ...props }: { verb: Verb } & Omit<ComboboxProps, 'options'>): ReactNode {
   const { items = [], total = 0 } = useNamespaces(verb, props.value).data ?? {};
   return <Combobox {...props} options={items} more={total - items.length} />;
 }

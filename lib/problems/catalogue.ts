@@ -36,7 +36,7 @@ export const CODES = {
     ...critical(
       'Control planes share their data',
       'Whoever uses a path reads and writes all of its data, and deleting any of them under Destroy erases it.',
-      'Ask a platform admin to resolve the path. One control plane keeps it, the others come back on paths of their own, and the credentials are rotated.',
+      'A platform admin has to resolve the path. One control plane keeps it, the others come back on paths of their own, and the credentials are rotated.',
     ),
     ...blocker(
       'Control planes share one cluster path, and so their data.',
@@ -60,7 +60,7 @@ export const CODES = {
     ...critical(
       "The shared server's own cluster path is in use",
       "Its admin may reach the shared server's own data, and Destroy could erase other control planes' keys.",
-      'Ask a platform admin to resolve the path. The control plane then comes back empty on a path of its own, and its credentials for the reserved path are revoked.',
+      'A platform admin has to resolve the path. The control plane then comes back empty on a path of its own, and its credentials for the reserved path are revoked.',
     ),
     ...blocker('A control plane uses a path that is reserved for the shared API server.', `Set ${RETIRE}.`),
   },
@@ -285,7 +285,7 @@ export const CODES = {
   LimitUnreadable: warning(
     "A class's limit cannot be read",
     'Planedeck assumes the lowest possible limit, so writes are refused or requests are slowed.',
-    "Ask a platform admin to correct the class's annotation, or to remove it.",
+    "A platform admin has to correct the class's annotation, or remove it.",
   ),
   LargeWithoutLimit: warning(
     'A control plane is large and has no limit',

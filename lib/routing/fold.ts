@@ -1,7 +1,7 @@
 import type { Hop } from './hop';
 
 /** A hop whose controller disputes it needs a look, whatever its verdict. */
-export const isHealthy = ({ verdict, disagrees }: Hop): boolean => verdict === 'ok' && !disagrees;
+const isHealthy = ({ verdict, disagrees }: Hop): boolean => verdict === 'ok' && !disagrees;
 
 /** The hops in order, with each run of healthy ones gathered in a list. */
 export function foldHealthy(hops: Hop[]): (Hop | Hop[])[] {
