@@ -217,6 +217,8 @@ test("a neighbour's name cannot lock retained data out, and a tenant can take th
 test("a purge that the operator never takes up is called off, and the data is its owner's again", async () => {
   await expect.poll(() => retained(alice)).toMatchObject([{ name: 'other' }]);
   const [{ clusterPath }] = await retained(alice);
+  // A default makes a class required of everything but the control plane that a purge makes.
+  expect((await admin.post('/classes', { name: 'usual', default: true })).status).toBe(201);
   const purge = `/retained-data/${clusterPath}/purge`;
   const purging = admin.post(purge);
   await expect.poll(() => retained(admin)).toMatchObject([{ purging: true }]);

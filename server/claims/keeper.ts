@@ -13,7 +13,8 @@ import {
 import { isErasedOnDeletion } from '@/lib/control-planes/deletion';
 import { AppError } from '@/lib/errors';
 import type { Fleet } from '@/lib/fleet/fleet';
-import { mayReattach, type PathRights } from '@/lib/guards/path';
+import type { CreateRights } from '@/lib/guards/guard';
+import { mayReattach } from '@/lib/guards/path';
 import type { ConfigMap } from '@/lib/kube/core';
 import type { Ref } from '@/lib/kube/object';
 import { NAMESPACES } from '@/lib/kube/resources';
@@ -86,7 +87,7 @@ export class ClaimKeeper {
    */
   async reserve(
     object: ControlPlane,
-    { platformAdmin, reattach }: PathRights,
+    { platformAdmin, reattach, keepsClass }: CreateRights,
     { admitting = false, user }: { admitting?: boolean; user: string },
   ): Promise<Reservation> {
     const { service, fleet } = this.manager;
@@ -99,7 +100,7 @@ export class ClaimKeeper {
         locks.push(lock);
       }
       const claims = await this.live(object);
-      enforce({ action: 'create', object, platformAdmin, reattach }, fleet, claims);
+      enforce({ action: 'create', object, platformAdmin, reattach, keepsClass }, fleet, claims);
       const holder = claims.holderFor(object.metadata);
       const takesOver = (previous: Claim): boolean => mayReattach(previous, holder, { platformAdmin, reattach });
       // The tenant that left the data may have kept a kubeconfig. A purge only erases it.
