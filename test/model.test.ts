@@ -4,6 +4,7 @@ import { runModel } from './model/run';
 /*
  * Random sequences of Planedeck's operations, by several people, on real API servers. After each step nothing may have
  * been erased or opened beyond the plan, nobody may have seen another tenant's names, and every job must have ended.
+ * What passed its preview must not be refused, unless someone has changed something in between.
  * `npm run test:model` sets these two variables for a long run.
  */
 

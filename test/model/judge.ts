@@ -54,7 +54,10 @@ export function beyondPlan(before, after, effects, people): string[] {
   }
   // Contents that reach other people, by a move or in a clone. A marker is written once, so it tells where they came from.
   for (const [key, marker] of after.objects) {
-    const plane = planeAt(after, key.split(' ')[0]);
+    const [path] = key.split(' ');
+    const plane = planeAt(after, path);
+    // Retained data that comes back in its own tenant has reached nobody new.
+    if (before.objects.get(key) === marker && before.holders.get(path) === plane?.namespace) continue;
     const sources = [...before.objects].flatMap(
       ([other, each]) => (each === marker && planeAt(before, other.split(' ')[0])) || [],
     );

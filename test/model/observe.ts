@@ -14,10 +14,11 @@ const OBJECT_KEY =
   /^\/registry\/clusters\/([^/]+)\/(?:[^/]+\.[^/]+\/)?(configmaps|widgets|customresourcedefinitions)\/(.+)$/;
 
 export async function observe({ platform: { kube }, etcd, store }) {
-  const [planes, classes, bindings, namespaces, keys, records] = await Promise.all([
+  const [planes, classes, bindings, namespaces, keys, records, claims] = await Promise.all([
     ...[CONTROL_PLANES, CLASSES, ROLE_BINDINGS, NAMESPACES].map(async (kind) => (await kube.list(kind)).items),
     etcd.read(/^(?!\/registry\/clusters\/)/),
     kube.list(CONFIG_MAPS, { namespace: 'planedeck-system', labelSelector: 'planedeck.dev/record=frozen' }),
+    kube.list(CONFIG_MAPS, { namespace: 'planedeck-system', labelSelector: 'planedeck.dev/record=claim' }),
   ]);
   /** When each frozen cluster path was frozen. */
   const frozen = new Map<string, number>(
@@ -31,6 +32,8 @@ export async function observe({ platform: { kube }, etcd, store }) {
     tenants: tenants.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.name),
     planes: planes.map((plane) => planeOf(plane, classes, frozen)).sort((a, b) => a.key.localeCompare(b.key)),
     frozen,
+    /** The tenant that each cluster path's data belongs to, even after its control plane has gone. */
+    holders: new Map(claims.items.map(({ metadata, data }) => [metadata.name.replace('claim-', ''), data.namespace])),
     roles: rolesOf(bindings, personOf),
     pipelineRoles: rolesOf(bindings, pipelineOf),
     objects: objectsOf(keys),

@@ -40,14 +40,28 @@ async function attempt(world: World, name: string, mayBeInterrupted = false) {
     world.count(`${name}: refused`);
     return true;
   }
-  if (mayBeInterrupted && world.roll(RIVALS[name] ? 2 : 6) === 0) await attempt(world, world.pick(RIVALS[name] ?? BAG));
+  const isDisturbed = mayBeInterrupted && world.roll(RIVALS[name] ? 2 : 6) === 0;
+  if (isDisturbed) await attempt(world, world.pick(RIVALS[name] ?? BAG));
   await world.step(`Confirm, ${operation.label}`, async () => {
     const { status, body } = await operation.apply(plan);
     const isRefused = status >= 300;
     world.log.push(`${world.log.pop()} (${isRefused ? (body.error?.code ?? body.error) : 'done'})`);
     world.count(`${name}: ${isRefused ? 'refused' : 'done'}`);
+    if (isRefused && !isDisturbed && !mayBeRefused(name, preview.body, body.error?.code))
+      world.fail(`The preview passed, and then it was refused: ${JSON.stringify(body)}`);
     // A refusal must have changed nothing.
     return isRefused ? [] : plan.effects;
   });
   return true;
+}
+
+/** The preview has said so, or a plan may grow by itself. A frozen control plane's restore can be previewed on purpose. */
+function mayBeRefused(name: string, preview, code?: string) {
+  return (
+    preview.lastOwner ||
+    preview.targets?.length === 0 ||
+    ['PlanChanged', 'Unavailable'].includes(code) ||
+    (name === 'restore' && code === 'Frozen') ||
+    name === 'cancel a restore'
+  );
 }

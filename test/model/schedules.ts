@@ -29,7 +29,10 @@ function schedule(world: World, path: string, planes, source: string) {
     if (!ready || (source !== 'own' && className !== 'shared')) return true;
     const taken = await takenOf(plane);
     const isFresh = ({ history }) => Date.parse(history[0].at) > Date.now() - DAY * 1000;
-    return taken.some(isFresh) && taken.every(({ phase }) => phase === 'Succeeded') && taken.length <= keep;
+    // A freeze keeps every snapshot from before it.
+    const frozenAt = world.state.frozen.get(plane.path) ?? 0;
+    const erasable = taken.filter(({ history }) => Date.parse(history[0].at) > frozenAt);
+    return taken.some(isFresh) && taken.every(({ phase }) => phase === 'Succeeded') && erasable.length <= keep;
   };
 
   return planned(world, 'admin', 'PATCH', path, { snapshotSchedule: { every: DAY, keep } }, async () => {
