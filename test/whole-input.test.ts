@@ -222,6 +222,7 @@ test("a purge that the operator never takes up is called off, and the data is it
   const purge = `/retained-data/${clusterPath}/purge`;
   const purging = admin.post(purge);
   await expect.poll(() => retained(admin)).toMatchObject([{ purging: true }]);
+  expect((await admin.get('/usage')).text).not.toContain('planedeck-system');
   expect((await admin.delete(purge)).body).toEqual({ clusterPath, mayBeErased: false });
   expect((await purging).body.error.message).toContain('Nothing has been erased');
   await expect

@@ -11,7 +11,7 @@ import { secondsOf, timestampOf } from '@/lib/usage/days';
 import { accountKey, type AccountRef } from '@/lib/usage/record';
 import { reportOn, type Present, type Sum, type Tenancy } from '@/lib/usage/report';
 import type { Context, ReadContext } from '../cluster/cluster';
-import { nowInSeconds } from './history';
+import { isCounted, nowInSeconds } from './history';
 
 const ROWS_AT_ONCE = 500;
 
@@ -67,7 +67,7 @@ function tenanciesFor(
   const { meter, usageHistory } = services;
   const books = usageHistory.books(now);
   const controlPlanes = namespace ? fleet.controlPlanes.inNamespace(namespace) : [...fleet.controlPlanes.values()];
-  const byNamespace = groupBy(controlPlanes, ({ metadata }) => metadata.namespace ?? '');
+  const byNamespace = groupBy(controlPlanes.filter(isCounted), ({ metadata }) => metadata.namespace ?? '');
   const uidOf = (name: string): string => fleet.namespaces.get({ name })?.metadata.uid ?? '';
 
   const accounts = new Map<string, AccountRef>();

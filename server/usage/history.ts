@@ -1,8 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '@/lib/errors';
 import { groupBy } from '@/lib/group-by';
+import type { KubeObject } from '@/lib/kube/object';
 import { pathOf } from '@/lib/schemas/control-plane';
 import type { ControlPlane } from '@/lib/schemas/kplane';
+import { STATE_NAMESPACE } from '@/lib/state';
 import { inheritedDetail } from '@/lib/tenants/tree';
 import { applyChanges, condensed, relinked, type Change } from '@/lib/usage/changes';
 import { firstDayAt, secondsOf } from '@/lib/usage/days';
@@ -33,6 +35,9 @@ const SURVEY_RETRY_MS = 1_000;
 const SURVEYS_PER_SIZE = 15;
 
 export const nowInSeconds = (): number => Math.floor(Date.now() / 1000);
+
+/** Those in Planedeck's own namespace exist for a moment, to purge retained data. */
+export const isCounted = ({ metadata }: KubeObject): boolean => metadata.namespace !== STATE_NAMESPACE;
 
 /**
  * Thirty days of what each control plane has used. Every replica stores the requests that it served and the deletions
@@ -130,6 +135,7 @@ export class UsageHistory {
   /** Undefined if it has gone and so has its namespace. A newer namespace of that name must not learn of it. */
   private subjectOf({ metadata }: ControlPlane): (AccountRef & { name: string; costCentre?: string }) | undefined {
     const { namespace = '', name, creationTimestamp = '' } = metadata;
+    if (!isCounted({ metadata })) return undefined;
     if (!namespace) return { namespace, uid: '', name };
     const { namespaces, controlPlanes } = this.manager.fleet;
     const { uid, creationTimestamp: madeAt = '' } = namespaces.get({ name: namespace })?.metadata ?? {};
@@ -184,7 +190,7 @@ export class UsageHistory {
   private async survey(round: number, term: AbortSignal): Promise<void> {
     const now = nowInSeconds();
     const { controlPlanes, claims } = this.manager.fleet;
-    const byShard = groupBy([...controlPlanes.values()], ({ metadata }) =>
+    const byShard = groupBy([...controlPlanes.values()].filter(isCounted), ({ metadata }) =>
       shardOf(metadata.namespace ?? '', metadata.name),
     );
     const circumstances = {
