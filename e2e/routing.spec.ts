@@ -80,6 +80,12 @@ test("the fleet's routing is grouped, and a URL is traced for its own tenant alo
   await kubectl.getByRole('combobox').fill('index');
   await kubectl.getByRole('option', { name: 'acme-search/indexer' }).click();
   await expect(kubectl).toContainText('/k8s/acme-search/indexer');
+  await kubectl.getByRole('combobox').fill('acme-payments/checkout ');
+  await page.keyboard.press('Enter');
+  await expect(kubectl).toContainText('/k8s/acme-payments/checkout');
+  await kubectl.getByRole('combobox').fill('nothing');
+  await page.keyboard.press('Enter');
+  await expect(kubectl.getByRole('alert')).toContainText('still that of acme-payments/checkout');
   await expect(kubectl.getByRole('button', { name: /Your token admin.*4 hops OK/ })).toBeVisible();
 
   await page

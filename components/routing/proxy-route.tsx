@@ -1,6 +1,6 @@
 import { useEffect, useState, type ReactNode } from 'react';
 import { CP } from '@/lib/contract/call';
-import { keyOf, refOf, type Ref } from '@/lib/kube/object';
+import { keyOf, type Ref } from '@/lib/kube/object';
 import { useCall } from '../api/client';
 import { AS_TYPED, POLLED } from '../api/queries';
 import { Callout } from '../ui/callout';
@@ -45,19 +45,18 @@ export function ProxyRoute({ url, readAt }: { url: string; readAt: number }): Re
 export function AnyProxyRoute(): ReactNode {
   const [text, setText] = useState('');
   const [chosen, choose] = useState<Required<Ref>>();
-  const [unknown, setUnknown] = useState<string>();
-  const list = useCall('GET /control-planes', { query: { q: refOf(text).name, limit: OFFERED } }, AS_TYPED);
+  const [isEntered, setEntered] = useState(false);
+  const typed = text.trim();
+  const list = useCall('GET /control-planes', { query: { q: typed.replace('/', ' '), limit: OFFERED } }, AS_TYPED);
   const { items = [], total = 0 } = list.data ?? {};
   // It is kept once chosen, so that the picture does not turn to another control plane when the list changes.
   if (!chosen && items[0]) choose(items[0]);
+  // What was entered is looked up only in its own list, which may arrive after Enter.
+  const isLookedUp = isEntered && typed !== '' && list.isSuccess && !list.isPlaceholderData;
+  const named = items.filter((each) => keyOf(each) === typed || each.name === typed);
+  const [found] = isLookedUp && named.length === 1 ? named : [];
+  if (found && found !== chosen) choose(found);
   if (!chosen) return list.error && <Callout tone="bad">{list.error.message}</Callout>;
-
-  function commit(typed: string): void {
-    const named = items.filter((each) => keyOf(each) === typed || each.name === typed);
-    if (named.length === 1) choose(named[0]);
-    setUnknown(named.length === 1 ? undefined : typed);
-  }
-
   return (
     <Card title="How kubectl gets to a control plane">
       <div className="max-w-md">
@@ -65,12 +64,12 @@ export function AnyProxyRoute(): ReactNode {
           aria-label="Control plane"
           placeholder="Choose another control plane"
           value={text}
-          onChange={(next) => (setText(next), setUnknown(undefined))}
-          onCommit={commit}
+          onChange={(next) => (setText(next), setEntered(false))}
+          onCommit={() => setEntered(true)}
           options={items.map(keyOf)}
           more={total - items.length}
         />
-        {unknown && (
+        {isLookedUp && !found && (
           <p role="alert" className="mt-1 wrap-anywhere text-bad">
             Choose one from the list, as tenant/name. The route below is still that of {keyOf(chosen)}.
           </p>
