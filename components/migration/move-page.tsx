@@ -40,7 +40,7 @@ export function MovePage(): ReactNode {
           )}
           <PlaceField
             label="To tenant"
-            hint="It is created if it does not exist."
+            hint="If it does not exist, a namespace of that name is made."
             value={to}
             onCommit={(value) => setUrl({ to: value })}
           />

@@ -66,6 +66,12 @@ function Plan(props: Props & { plan: PlanView; isCurrent: boolean; recheck: Reac
   const title = `${verb === 'move' ? 'Move' : 'Migrate'} ${subject}`;
   const listed = (items: string[]): ReactNode => (items.length > 0 ? <code>{listSome(items, 12)}</code> : undefined);
 
+  const newPlace = verb === 'move' && newNamespaces.length > 0 && (
+    <Callout tone="warn" title={`There is no tenant ${newNamespaces.join()}`}>
+      Check the spelling. The move would make a plain namespace of that name, with no members and no quota.
+    </Callout>
+  );
+
   const actions = (
     <div className="flex flex-wrap gap-2">
       {recheck}
@@ -86,6 +92,7 @@ function Plan(props: Props & { plan: PlanView; isCurrent: boolean; recheck: Reac
           >
             {!isCurrent && <Callout tone="info">The plan is being made again with your change.</Callout>}
             {blocked && <Callout tone="bad">{blocked}</Callout>}
+            {newPlace}
             <p>{consequences}</p>
           </ChangeDialog>
         }
@@ -102,6 +109,7 @@ function Plan(props: Props & { plan: PlanView; isCurrent: boolean; recheck: Reac
         }
         action={actions}
       >
+        {newPlace}
         <Issues {...{ blockers, warnings, acknowledged, actionFor }} onAcknowledge={setAcknowledged} />
         <Facts
           facts={{
