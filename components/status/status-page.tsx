@@ -58,7 +58,7 @@ function CheckRow({ check: { level, title, summary, details, remedy } }: { check
           <WithTimes text={summary} />
         </p>
         {details?.map((detail) => (
-          <p key={detail} className="font-mono text-xs">
+          <p key={detail} className={detail.endsWith('.') ? undefined : 'font-mono text-xs'}>
             {detail}
           </p>
         ))}
