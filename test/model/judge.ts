@@ -4,7 +4,7 @@ import { levelOf, personOf, pipelineOf, ROLES } from './observe';
 const SLACK_MS = 5_000;
 
 /** Everything that was lost, or opened to someone, between two states and is not among `effects`. */
-export function beyondPlan(before, after, effects, people): string[] {
+export function beyondPlan(before, after, effects, people, everHeld: Set<string>): string[] {
   const shows = (type, name, test = () => true) =>
     effects.some((each) => each.type === type && each.names.includes(name) && test(each));
   const planeAt = (state, path) => state.planes.find((each) => each.path === path);
@@ -56,8 +56,8 @@ export function beyondPlan(before, after, effects, people): string[] {
   for (const [key, marker] of after.objects) {
     const [path] = key.split(' ');
     const plane = planeAt(after, path);
-    // Retained data that comes back in its own tenant has reached nobody new.
-    if (before.objects.get(key) === marker && before.holders.get(path) === plane?.namespace) continue;
+    // What comes back from retained data or from a snapshot of its own path has reached nobody new, if that stays put.
+    if (everHeld.has(`${path} ${marker}`) && before.holders.get(path) === plane?.namespace) continue;
     const sources = [...before.objects].flatMap(
       ([other, each]) => (each === marker && planeAt(before, other.split(' ')[0])) || [],
     );

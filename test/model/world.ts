@@ -47,6 +47,8 @@ export class World {
   private readonly dice;
   /** The snapshots that confirmed plans said would be erased. One that a restore pushes out goes up to a minute later. */
   private readonly promised = [];
+  /** Each marker that a cluster path has held, as `path marker`. */
+  private readonly everHeld = new Set<string>();
   private serial = 0;
 
   constructor(seed: number) {
@@ -173,10 +175,11 @@ export class World {
   /** Does something, and fails if more was erased or opened than the effects that it resolves to. */
   async step(label: string, act) {
     const before = this.state;
+    for (const [key, marker] of before.objects) this.everHeld.add(`${key.split(' ')[0]} ${marker}`);
     this.log.push(label);
     const effects = (await act()) ?? [];
     await this.settle();
-    const faults = beyondPlan(before, this.state, [...effects, ...this.promised], PEOPLE);
+    const faults = beyondPlan(before, this.state, [...effects, ...this.promised], PEOPLE, this.everHeld);
     this.promised.push(...effects.filter(({ type, what }) => type === 'erased' && what === 'snapshot'));
     if (faults.length > 0) this.fail(`Beyond the plan, ${faults.join('; ')}.\nThe plan: ${JSON.stringify(effects)}`);
     this.requireAllowedClasses(before);
