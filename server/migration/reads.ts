@@ -1,6 +1,5 @@
 import { NAME_LABEL } from '@/lib/kplane';
 import type { CustomResourceDefinition, Secret } from '@/lib/kube/core';
-import { labelFault } from '@/lib/kube/dns';
 import { keyOf, type KubeObject } from '@/lib/kube/object';
 import { CRDS, NAMESPACES, qualifiedName, SECRETS, typeMeta, type Resource } from '@/lib/kube/resources';
 import type { Backup } from '@/lib/migration/backup';
@@ -43,9 +42,8 @@ export type Homes = string[] | undefined;
 /** With more than this, one list of the whole cluster is quicker than a list of each. */
 const FEW = 20;
 
-/** A name that no namespace can have holds nothing, and the API server would refuse to list it. */
 export function fewHomes(namespaces: string[]): Homes {
-  const homes = [...new Set(namespaces)].filter((name) => !labelFault(name));
+  const homes = [...new Set(namespaces)];
   return homes.length <= FEW ? homes : undefined;
 }
 

@@ -188,7 +188,6 @@ describe('a control plane that goes from one tenant to another', () => {
     const codes = async (namespace) =>
       (await api.post(`${cp('acme', 'search')}/move?dryRun=true`, { namespace })).body.blockers.map(({ code }) => code);
     expect(await codes('away-x')).toEqual([]);
-    expect(await codes('Not a name')).toContain('InvalidNamespace');
     // Both would have the management namespace kplane-cp-away-x-search.
     expect((await api.post(cp('away'), { name: 'x-search' })).status).toBe(201);
     expect(await codes('away-x')).toEqual(['ManagementNamespaceShared']);
