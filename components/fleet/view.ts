@@ -16,6 +16,5 @@ export function useFleetView(): FleetView {
 
 /** A cursor is a place in one list and means nothing in another, so any other change goes to the first page. */
 export function changeView(changes: FleetView): FleetView {
-  const isTyped = Object.keys(changes).join() === 'q';
-  return viewIn(setUrlState({ cursor: undefined, ...changes }, { isTyped }));
+  return viewIn(setUrlState({ cursor: undefined, ...changes }));
 }
